@@ -1,0 +1,45 @@
+# The targets that people type. Those that need packages install them first, and then build in a
+# second make, which reads the new libraries' flags. The rules are in mk/.
+BUILD ?= build
+PYTHON ?= /usr/bin/python3
+SUBMAKE = $(MAKE) --no-print-directory
+# Shares the caller's job slots if it has any, and otherwise uses every core.
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+export BUILD PYTHONDONTWRITEBYTECODE = 1
+
+.PHONY: all install uninstall demo test test-sanitized lint format bench clean
+
+all:
+	@scripts/packages check build
+	@$(SUBMAKE) -f mk/build.mk programs
+
+install: all
+install uninstall:
+	@$(SUBMAKE) -f mk/install.mk $@
+
+demo:
+	@scripts/packages install build demo
+	@$(SUBMAKE) $(JOBS) -f mk/build.mk programs $(BUILD)/examples/word_count
+	$(BUILD)/profctl record --db $(BUILD)/demo.db --freq 10000 -- $(BUILD)/examples/word_count
+	$(BUILD)/profctl annotate --db $(BUILD)/demo.db word_count.cpp | cat
+
+test:
+	@scripts/packages install build test
+	@$(SUBMAKE) $(JOBS) -f mk/build.mk programs unit-tests
+	$(PYTHON) -m pytest
+
+test-sanitized:
+	@scripts/packages install build test
+	@$(SUBMAKE) $(JOBS) -f mk/build.mk unit-tests BUILD=$(BUILD)/sanitized SANITIZE=address,undefined
+
+lint format:
+	@scripts/packages install build lint
+	@$(SUBMAKE) $(JOBS) -f mk/lint.mk $@
+
+bench:
+	@scripts/packages install build bench
+	@$(SUBMAKE) $(JOBS) -f mk/build.mk programs
+	@for benchmark in bench/bench_*.py; do $(PYTHON) $$benchmark || exit; done
+
+clean:
+	rm -rf $(BUILD)

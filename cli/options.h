@@ -1,0 +1,19 @@
+/* Reads a verb's command line. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    const char *operands; /* for the usage line, such as "FILE|FUNCTION" */
+    const char *summary;
+    const char *examples; /* printed after the options; may be NULL */
+    int min_operands;
+    int max_operands;
+    bool options_first; /* all that follows the first operand is an operand */
+} Usage;
+
+/* Takes options from each table in `tables`, which ends in NULL, and gives the operands. --help
+ * prints and exits. Use G_OPTION_ARG_FILENAME for text, which takes bytes in any locale. */
+GStrv options_parse(char **argv, const Usage *usage, const GOptionEntry *const *tables,
+                    GError **error);

@@ -1,0 +1,16 @@
+/* profctl's verbs, one file each. */
+#pragma once
+
+#include <glib.h>
+
+/* argv[0] is the verb's name. Gives the exit status; if it sets *error instead, main() prints the
+ * message and takes the status from that. */
+typedef int Verb(int argc, char **argv, GError **error);
+
+Verb verb_annotate;
+Verb verb_delete;
+Verb verb_list;
+Verb verb_record;
+Verb verb_report;
+Verb verb_sql;
+Verb verb_symbolize;

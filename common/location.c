@@ -1,0 +1,34 @@
+#include "common/location.h"
+
+static void frame_clear(void *pointer)
+{
+    Frame *frame = pointer;
+    g_free(frame->function);
+    g_free(frame->symbol);
+    g_free(frame->file);
+}
+
+Location *location_new(void)
+{
+    Location *location = g_new0(Location, 1);
+    location->frames = g_array_new(false, true, sizeof(Frame));
+    g_array_set_clear_func(location->frames, frame_clear);
+    return location;
+}
+
+void location_free(Location *location)
+{
+    g_array_unref(location->frames);
+    g_free(location);
+}
+
+const char *instruction_part_name(InstructionPart part)
+{
+    static const char *const names[] = {
+        [PART_BODY] = "body",
+        [PART_PROLOGUE] = "prologue",
+        [PART_EPILOGUE] = "epilogue",
+        [PART_RETURN] = "return",
+    };
+    return part < G_N_ELEMENTS(names) ? names[part] : NULL;
+}

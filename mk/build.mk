@@ -1,0 +1,75 @@
+# Compiles and links. Every .c file in a product folder is built; each program takes what it uses
+# from one archive. Run from the top of the tree.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+CLANG ?= clang
+BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool)
+
+LIBRARIES := glib-2.0 libbpf libdw libelf sqlite3 libsystemd jansson smartcols libzstd zlib liblzma \
+	libseccomp
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	$(if $(CI),-Werror)
+SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+COMPILE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -isystem $(BUILD)/generated $(WARNINGS) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
+BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -I. -Wall -Wextra $(if $(CI),-Werror) \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+LINK_LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lZydis -liberty -lm
+LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES)
+
+FOLDERS := analysis cli common daemon store symbolizer
+SOURCES := $(sort $(shell find $(wildcard $(FOLDERS)) -name '*.c'))
+TEST_SOURCES := $(wildcard tests/unit/test_*.c)
+TEST_SUPPORT := $(filter-out $(TEST_SOURCES),$(wildcard tests/unit/*.c))
+UNIT_TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
+SKELETON := $(BUILD)/generated/sampler.skel.h
+ARCHIVE := $(BUILD)/libprofd.a
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+
+.PHONY: programs unit-tests
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+programs: $(BUILD)/profd $(BUILD)/profctl $(BUILD)/profd-symbolizer
+
+$(BUILD)/profd: $(BUILD)/daemon/main.o $(ARCHIVE)
+	$(LINK)
+
+$(BUILD)/profctl: $(BUILD)/cli/main.o $(ARCHIVE)
+	$(LINK)
+
+$(BUILD)/profd-symbolizer: $(BUILD)/symbolizer/worker/main.o $(ARCHIVE)
+	$(LINK)
+
+$(ARCHIVE): $(call objects,$(filter-out %/main.c,$(SOURCES)))
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CC) $(COMPILE_FLAGS) $(SANITIZER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# The compiler does not report what EMBED_TEXT includes, nor headers from a system folder.
+$(call objects,$(filter store/%,$(SOURCES))): $(shell find schema store -name '*.sql')
+$(BUILD)/daemon/sampler.o: $(SKELETON)
+
+# Linking the object drops its DWARF, and keeps the BTF that CO-RE needs.
+$(SKELETON): bpf/sampler.bpf.c $(wildcard bpf/*.h)
+	@mkdir -p $(@D)
+	@echo "BPF $<"
+	@$(CLANG) $(BPF_FLAGS) -c -o $(@D)/sampler.debug.o $<
+	@$(BPFTOOL) gen object $(@D)/sampler.o $(@D)/sampler.debug.o
+	@$(BPFTOOL) gen skeleton $(@D)/sampler.o name sampler_bpf >$@
+
+$(BUILD)/examples/%: examples/%.cpp
+	@mkdir -p $(@D)
+	$(CXX) -O2 -g -o $@ $<
+
+$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(call objects,$(TEST_SUPPORT)) $(ARCHIVE)
+	@$(LINK) -lcmocka
+
+unit-tests: $(UNIT_TESTS)
+	@for test in $^; do G_SLICE=always-malloc $$test || exit; done
+
+-include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES) $(TEST_SOURCES) $(TEST_SUPPORT))

@@ -1,0 +1,28 @@
+# Formatting and static checks, on the product and its tests alike.
+include mk/build.mk
+
+find_files = $(sort $(shell find . \( -name .git -o -name build \) -prune -o -type f \( $(1) \) -printf '%P\n'))
+C_FILES := $(call find_files,-name '*.[ch]' -o -name '*.cpp')
+SCRIPTS := $(shell grep -lE '^\#!/(usr/)?bin/(env )?(ba)?sh' $(call find_files,-perm -u+x))
+TIDY := $(addprefix tidy/,$(filter %.c %.cpp,$(C_FILES)))
+
+.PHONY: lint format
+
+lint: $(TIDY)
+	@clang-format --dry-run -Werror $(C_FILES)
+	shellcheck $(SCRIPTS)
+	flake8
+
+format:
+	@clang-format -i $(C_FILES)
+
+TIDY_FLAGS = $(COMPILE_FLAGS)
+tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
+tidy/tests/workloads/%: TIDY_FLAGS = -O2 -Wall -Wextra
+tidy/%.cpp: TIDY_FLAGS = -std=c++17 -O2 -Wall -Wextra
+tidy/daemon/sampler.c: $(SKELETON)
+
+.PHONY: $(TIDY)
+$(TIDY): tidy/%: %
+	@echo "TIDY $*"
+	@clang-tidy --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics

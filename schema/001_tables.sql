@@ -1,0 +1,138 @@
+-- The private tables. The public views over them are in views.sql.
+--
+-- Every row belongs to one recording and is keyed by it, so a recording is read or deleted as a
+-- range of keys, and recorders that share a store never share a row. An `id` counts from 1 within
+-- its recording, and so do the columns that refer to one. Where a view shows an id, it is made
+-- unique in the store as recording_id << 36 | id.
+
+CREATE TABLE recording (
+    id            INTEGER PRIMARY KEY AUTOINCREMENT,
+    uuid          TEXT NOT NULL UNIQUE,
+    name          TEXT,
+    kind          TEXT NOT NULL,
+    host          TEXT,
+    command       TEXT,
+    owner_uid     INTEGER NOT NULL,
+    start_ns      INTEGER NOT NULL,
+    end_ns        INTEGER NOT NULL,  -- so far, until it is finished
+    finished      INTEGER NOT NULL DEFAULT 0,
+    event         TEXT NOT NULL,
+    frequency     INTEGER NOT NULL,
+    period_ns     INTEGER NOT NULL,
+    samples       INTEGER NOT NULL DEFAULT 0,
+    lost          INTEGER NOT NULL DEFAULT 0,
+    truncated     INTEGER NOT NULL DEFAULT 0,
+    kernel_only   INTEGER NOT NULL DEFAULT 0,  -- samples with no user stack
+    cpu_ns        INTEGER NOT NULL DEFAULT 0,  -- the weight of all samples
+    kernel_cpu_ns INTEGER                      -- the kernel's own count
+);
+
+CREATE TABLE process (
+    recording_id INTEGER NOT NULL,
+    id           INTEGER NOT NULL,
+    pid          INTEGER NOT NULL,
+    parent_pid   INTEGER,
+    comm         TEXT,
+    argv         TEXT,
+    uid          INTEGER,
+    unit         TEXT,
+    start_ns     INTEGER,
+    end_ns       INTEGER,
+    PRIMARY KEY (recording_id, id)
+) WITHOUT ROWID;
+
+-- A thread under one name.
+CREATE TABLE thread (
+    recording_id INTEGER NOT NULL,
+    id           INTEGER NOT NULL,
+    process      INTEGER NOT NULL,
+    tid          INTEGER,
+    comm         TEXT,
+    PRIMARY KEY (recording_id, id)
+) WITHOUT ROWID;
+
+CREATE TABLE module (
+    recording_id INTEGER NOT NULL,
+    id           INTEGER NOT NULL,
+    path         TEXT NOT NULL,
+    build_id     TEXT,
+    identity     TEXT,
+    modified_ns  INTEGER,
+    symbol_level INTEGER NOT NULL DEFAULT 0,  -- SymbolLevel
+    problem      TEXT,
+    missing_file TEXT,
+    PRIMARY KEY (recording_id, id)
+) WITHOUT ROWID;
+
+CREATE TABLE function (
+    recording_id INTEGER NOT NULL,
+    id           INTEGER NOT NULL,
+    name         TEXT,
+    symbol       TEXT,
+    line         INTEGER,  -- of its declaration
+    PRIMARY KEY (recording_id, id)
+) WITHOUT ROWID;
+
+CREATE TABLE file (
+    recording_id INTEGER NOT NULL,
+    id           INTEGER NOT NULL,
+    path         TEXT NOT NULL,
+    PRIMARY KEY (recording_id, id)
+) WITHOUT ROWID;
+
+-- An address in one role. "[truncated]" is a location with neither module nor address.
+CREATE TABLE location (
+    recording_id    INTEGER NOT NULL,
+    id              INTEGER NOT NULL,
+    module          INTEGER,
+    address         INTEGER,
+    role            INTEGER NOT NULL,  -- AddressRole
+    part            INTEGER NOT NULL,  -- InstructionPart
+    follows_body    INTEGER NOT NULL,
+    function_offset INTEGER,           -- address less the start of its function
+    frame_count     INTEGER NOT NULL,
+    PRIMARY KEY (recording_id, id)
+) WITHOUT ROWID;
+
+-- A location's inline chain. Every location has at least one frame, if only of NULLs.
+CREATE TABLE frame (
+    recording_id INTEGER NOT NULL,
+    location     INTEGER NOT NULL,
+    depth        INTEGER NOT NULL,  -- 0 is innermost; all but the last are inlined
+    function     INTEGER,
+    file         INTEGER,
+    line         INTEGER,
+    own          INTEGER NOT NULL,
+    PRIMARY KEY (recording_id, location, depth)
+) WITHOUT ROWID;
+
+-- A stack is a location on top of its callers' stack, so stacks share their outer frames.
+CREATE TABLE stack (
+    key      INTEGER PRIMARY KEY,  -- recording_id << 36 | id
+    callers  INTEGER,              -- how far below `key` that stack's is; NULL for the outermost
+    location INTEGER NOT NULL
+);
+
+-- What reports read. A `record` has one bin, with time_ns and span_ns 0.
+CREATE TABLE total (
+    recording_id INTEGER NOT NULL,
+    time_ns      INTEGER NOT NULL,
+    stack        INTEGER NOT NULL,
+    thread       INTEGER NOT NULL,
+    state        INTEGER NOT NULL,  -- 0 is on the CPU
+    span_ns      INTEGER NOT NULL,
+    count        INTEGER NOT NULL,
+    extra_ns     INTEGER NOT NULL,  -- the weight is count * period_ns + extra_ns
+    PRIMARY KEY (recording_id, time_ns, stack, thread, state)
+) WITHOUT ROWID;
+
+-- Each sample of a `record`.
+CREATE TABLE sample (
+    recording_id INTEGER NOT NULL,
+    offset_ns    INTEGER NOT NULL,  -- from the recording's start
+    thread       INTEGER NOT NULL,
+    state        INTEGER NOT NULL,
+    stack        INTEGER NOT NULL,
+    extra_ns     INTEGER NOT NULL,
+    PRIMARY KEY (recording_id, offset_ns, thread)
+) WITHOUT ROWID;
