@@ -1,0 +1,1 @@
+-- The public views. They need nothing but the stock sqlite3 shell.
