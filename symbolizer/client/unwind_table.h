@@ -24,7 +24,7 @@ const UnwindRule *unwind_table_rules(const UnwindTable *table, size_t *count);
 /* Never NULL. O(log rows). */
 const UnwindRule *unwind_table_find(const UnwindTable *table, uint64_t file_offset);
 
-typedef struct {
+typedef struct StackCopy {
     uint64_t address; /* of bytes[0], in the sampled process */
     const uint8_t *bytes;
     size_t size_bytes;

@@ -1,0 +1,61 @@
+#include "symbolizer/unwind/layer.h"
+
+#include "symbolizer/client/unwind_format.h"
+
+GArray *layer_new(void)
+{
+    const UnwindRow first = {0, UNCOVERED};
+    return g_array_append_val(g_array_new(false, false, sizeof(UnwindRow)), first);
+}
+
+void layer_add(GArray *layer, CodeRange range, uint32_t rule)
+{
+    uint32_t start = range.file_offset, end = start + range.size_bytes;
+    UnwindRow *last = &g_array_index(layer, UnwindRow, layer->len - 1);
+    if (end <= MAX(start, last->file_offset) || rule == UNCOVERED || layer->len > UNWIND_MAX_ROWS)
+        return;
+
+    const UnwindRow rows[] = {{start, rule}, {end, UNCOVERED}};
+    if (start > last->file_offset) {
+        g_array_append_vals(layer, rows, 2);
+    } else if (layer->len > 1 && last[-1].rule == rule) {
+        last->file_offset = end;
+    } else {
+        last->rule = rule;
+        g_array_append_val(layer, rows[1]);
+    }
+}
+
+uint32_t layer_rule_at(const GArray *layer, uint32_t file_offset)
+{
+    return unwind_rows_find((const UnwindRow *)layer->data, layer->len, file_offset)->rule;
+}
+
+static uint32_t row_end(const GArray *layer, guint index)
+{
+    return index + 1 < layer->len ? g_array_index(layer, UnwindRow, index + 1).file_offset
+                                  : UINT32_MAX;
+}
+
+GArray *layer_merge(GArray *top, GArray *bottom)
+{
+    g_autoptr(GArray) upper = top;
+    g_autoptr(GArray) lower = bottom;
+    if (upper->len == 1 || lower->len == 1)
+        return g_array_ref(upper->len == 1 ? lower : upper);
+
+    GArray *merged = g_array_sized_new(false, false, sizeof(UnwindRow), upper->len + lower->len);
+    UnwindRow *rows = (UnwindRow *)merged->data;
+    guint count = 0, above = 0, below = 0;
+    for (uint32_t offset = 0; offset != UINT32_MAX;) {
+        uint32_t rule = g_array_index(upper, UnwindRow, above).rule;
+        if (rule == UNCOVERED)
+            rule = g_array_index(lower, UnwindRow, below).rule;
+        if (count == 0 || rows[count - 1].rule != rule)
+            rows[count++] = (UnwindRow){offset, rule};
+        offset = MIN(row_end(upper, above), row_end(lower, below));
+        above += row_end(upper, above) == offset;
+        below += row_end(lower, below) == offset;
+    }
+    return g_array_set_size(merged, count);
+}
