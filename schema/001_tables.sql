@@ -4,6 +4,9 @@
 -- range of keys, and recorders that share a store never share a row. An `id` counts from 1 within
 -- its recording, and so do the columns that refer to one. Where a view shows an id, it is made
 -- unique in the store as recording_id << 36 | id.
+--
+-- The always-on profile outlives its writer's memory, so its rows carry a `lookup` number by which
+-- the writer finds them again. In a `record` that is NULL, and the row is in no index.
 
 CREATE TABLE recording (
     id            INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -16,6 +19,7 @@ CREATE TABLE recording (
     start_ns      INTEGER NOT NULL,
     end_ns        INTEGER NOT NULL,  -- so far, until it is finished
     finished      INTEGER NOT NULL DEFAULT 0,
+    interrupted   INTEGER NOT NULL DEFAULT 0,  -- unfinished, and its writer was found to be gone
     event         TEXT NOT NULL,
     frequency     INTEGER NOT NULL,
     period_ns     INTEGER NOT NULL,
@@ -27,10 +31,16 @@ CREATE TABLE recording (
     kernel_cpu_ns INTEGER                      -- the kernel's own count
 );
 
+-- Recordings that are gone from `recording`, and whose other rows are still being deleted.
+CREATE TABLE discarded (
+    recording_id INTEGER PRIMARY KEY
+);
+
+-- With no pid, it stands for all the processes of a unit, or of a unit, name and user.
 CREATE TABLE process (
     recording_id INTEGER NOT NULL,
     id           INTEGER NOT NULL,
-    pid          INTEGER NOT NULL,
+    pid          INTEGER,
     parent_pid   INTEGER,
     comm         TEXT,
     argv         TEXT,
@@ -38,18 +48,22 @@ CREATE TABLE process (
     unit         TEXT,
     start_ns     INTEGER,
     end_ns       INTEGER,
+    lookup       INTEGER,
     PRIMARY KEY (recording_id, id)
 ) WITHOUT ROWID;
+CREATE INDEX process_lookup ON process (recording_id, lookup) WHERE lookup IS NOT NULL;
 
--- A thread under one name.
+-- A thread under one name. With no tid, it stands for all the threads of its process.
 CREATE TABLE thread (
     recording_id INTEGER NOT NULL,
     id           INTEGER NOT NULL,
     process      INTEGER NOT NULL,
     tid          INTEGER,
     comm         TEXT,
+    lookup       INTEGER,
     PRIMARY KEY (recording_id, id)
 ) WITHOUT ROWID;
+CREATE INDEX thread_lookup ON thread (recording_id, lookup) WHERE lookup IS NOT NULL;
 
 CREATE TABLE module (
     recording_id INTEGER NOT NULL,
@@ -61,8 +75,10 @@ CREATE TABLE module (
     symbol_level INTEGER NOT NULL DEFAULT 0,  -- SymbolLevel
     problem      TEXT,
     missing_file TEXT,
+    lookup       INTEGER,
     PRIMARY KEY (recording_id, id)
 ) WITHOUT ROWID;
+CREATE INDEX module_lookup ON module (recording_id, lookup) WHERE lookup IS NOT NULL;
 
 CREATE TABLE function (
     recording_id INTEGER NOT NULL,
@@ -70,17 +86,21 @@ CREATE TABLE function (
     name         TEXT,
     symbol       TEXT,
     line         INTEGER,  -- of its declaration
+    lookup       INTEGER,
     PRIMARY KEY (recording_id, id)
 ) WITHOUT ROWID;
+CREATE INDEX function_lookup ON function (recording_id, lookup) WHERE lookup IS NOT NULL;
 
 CREATE TABLE file (
     recording_id INTEGER NOT NULL,
     id           INTEGER NOT NULL,
     path         TEXT NOT NULL,
+    lookup       INTEGER,
     PRIMARY KEY (recording_id, id)
 ) WITHOUT ROWID;
+CREATE INDEX file_lookup ON file (recording_id, lookup) WHERE lookup IS NOT NULL;
 
--- An address in one role. "[truncated]" is a location with neither module nor address.
+-- An address in one role. "[truncated]" and "[other]" have neither module nor address.
 CREATE TABLE location (
     recording_id    INTEGER NOT NULL,
     id              INTEGER NOT NULL,
@@ -91,8 +111,10 @@ CREATE TABLE location (
     follows_body    INTEGER NOT NULL,
     function_offset INTEGER,           -- address less the start of its function
     frame_count     INTEGER NOT NULL,
+    lookup          INTEGER,
     PRIMARY KEY (recording_id, id)
 ) WITHOUT ROWID;
+CREATE INDEX location_lookup ON location (recording_id, lookup) WHERE lookup IS NOT NULL;
 
 -- A location's inline chain. Every location has at least one frame, if only of NULLs.
 CREATE TABLE frame (
@@ -112,6 +134,29 @@ CREATE TABLE stack (
     callers  INTEGER,              -- how far below `key` that stack's is; NULL for the outermost
     location INTEGER NOT NULL
 );
+
+-- The stacks of the always-on profile, by what they are made of.
+CREATE TABLE stack_lookup (
+    recording_id INTEGER NOT NULL,
+    callers      INTEGER NOT NULL,  -- that stack's id, or 0
+    location     INTEGER NOT NULL,
+    id           INTEGER NOT NULL,
+    PRIMARY KEY (recording_id, callers, location, id)
+) WITHOUT ROWID;
+
+-- The bins of the always-on profile: one for each time_ns that it has in `total`.
+CREATE TABLE bin (
+    recording_id INTEGER NOT NULL,
+    time_ns      INTEGER NOT NULL,
+    span_ns      INTEGER NOT NULL,
+    folds        INTEGER NOT NULL DEFAULT 0,  -- how many steps of folding it has been through
+    row_count    INTEGER NOT NULL DEFAULT 0,  -- in `total`; an upper bound until it is folded
+    samples      INTEGER NOT NULL DEFAULT 0,
+    lost         INTEGER NOT NULL DEFAULT 0,
+    truncated    INTEGER NOT NULL DEFAULT 0,
+    kernel_only  INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (recording_id, time_ns)
+) WITHOUT ROWID;
 
 -- What reports read. A `record` has one bin, with time_ns and span_ns 0.
 CREATE TABLE total (
@@ -136,3 +181,9 @@ CREATE TABLE sample (
     extra_ns     INTEGER NOT NULL,
     PRIMARY KEY (recording_id, offset_ns, thread)
 ) WITHOUT ROWID;
+
+-- Rows of zeros that belong to no recording. The `samples` view joins them in place of the tables
+-- that a recording's kind does not use.
+INSERT INTO sample VALUES (0, 0, 0, 0, 0, 0);
+INSERT INTO total VALUES (0, 0, 0, 0, 0, 0, 1, 0);
+INSERT INTO bin (recording_id, time_ns, span_ns) VALUES (0, 0, 0);

@@ -1,1 +1,137 @@
--- The public views. They need nothing but the stock sqlite3 shell.
+-- The public views, which docs/sql.md describes. They need nothing but the stock sqlite3 shell.
+-- Views named private_* are not part of the interface.
+--
+-- None of them has a GROUP BY or a UNION at its top level. SQLite therefore merges each into the
+-- query that uses it, and any condition on the recording picks a range of keys before the work
+-- starts. What needs grouping or recursion is a correlated subquery, whose rows come back through
+-- json_each(). Names come from subqueries rather than joins, so only those asked for are read.
+
+CREATE VIEW recordings AS
+SELECT id, uuid, name, kind, host, command, start_ns, end_ns, event, frequency, samples, lost,
+       truncated,
+       CASE WHEN finished THEN 'finished' WHEN interrupted THEN 'interrupted' ELSE 'unfinished' END
+           AS status,
+       cpu_ns, kernel_only, kernel_cpu_ns
+FROM recording;
+
+CREATE VIEW processes AS
+SELECT recording_id << 36 | id AS process_id, recording_id, pid, parent_pid, comm, argv, uid, unit,
+       start_ns, end_ns
+FROM process;
+
+CREATE VIEW modules AS
+SELECT recording_id, path AS module, build_id,
+       CASE symbol_level WHEN 3 THEN 'lines' WHEN 2 THEN 'functions' WHEN 1 THEN 'exported'
+                         ELSE 'none' END AS symbols,
+       problem, missing_file
+FROM module;
+
+-- The rows of `sample` for a `record`, and those of `total` for the always-on profile. The other
+-- table gives its one row of zeros. An outer join would fix the order of a user's joins.
+CREATE VIEW private_samples AS
+SELECT r.id AS recording_id,
+       iif(r.kind = 'record', r.start_ns + s.offset_ns, b.time_ns) AS time_ns, t.span_ns,
+       s.thread + t.thread AS thread, s.stack + t.stack AS stack, t.count,
+       t.count * r.period_ns + t.extra_ns + s.extra_ns AS weight_ns
+FROM recording AS r
+JOIN sample AS s ON s.recording_id = iif(r.kind = 'record', r.id, 0)
+JOIN bin AS b ON b.recording_id = iif(r.kind = 'record', 0, r.id)
+JOIN total AS t ON t.recording_id = +b.recording_id AND t.time_ns = +b.time_ns;
+
+CREATE VIEW private_threads AS
+SELECT t.recording_id, t.id, t.process, p.pid, t.tid, t.comm, p.unit
+FROM thread AS t
+JOIN process AS p ON p.recording_id = t.recording_id AND p.id = t.process;
+
+CREATE VIEW samples AS
+SELECT recording_id, time_ns, span_ns,
+       (SELECT recording_id << 36 | process FROM thread
+        WHERE recording_id = s.recording_id AND id = s.thread) AS process_id,
+       (SELECT pid FROM private_threads WHERE recording_id = s.recording_id AND id = s.thread)
+           AS pid,
+       (SELECT tid FROM thread WHERE recording_id = s.recording_id AND id = s.thread) AS tid,
+       (SELECT comm FROM thread WHERE recording_id = s.recording_id AND id = s.thread) AS comm,
+       (SELECT unit FROM private_threads WHERE recording_id = s.recording_id AND id = s.thread)
+           AS unit,
+       'cpu' AS state, recording_id << 36 | stack AS stack_id, count, weight_ns
+FROM private_samples AS s;
+
+-- The walk up the tree gives one number for each location: the depth of its first frame << 36 | id.
+CREATE VIEW private_frames AS
+SELECT s.key AS stack_id, l.recording_id, (step.value >> 36) + f.depth AS depth, l.module,
+       l.address, l.part, l.follows_body, f.function, f.file, f.line, f.own,
+       f.depth < l.frame_count - 1 AS inlined
+FROM stack AS s
+CROSS JOIN json_each((
+    WITH RECURSIVE walk (next, location, depth) AS (
+        SELECT s.key - s.callers, s.location, 0
+        UNION ALL
+        SELECT up.key - up.callers, up.location,
+               walk.depth + (SELECT frame_count FROM location
+                             WHERE recording_id = up.key >> 36 AND id = walk.location)
+        FROM walk JOIN stack AS up ON up.key = walk.next)
+    SELECT json_group_array(depth << 36 | location) FROM walk)) AS step
+CROSS JOIN location AS l ON l.recording_id = s.key >> 36 AND l.id = step.value & (1 << 36) - 1
+CROSS JOIN frame AS f ON f.recording_id = +l.recording_id AND f.location = +l.id;
+
+CREATE VIEW private_named_frames AS
+SELECT stack_id, depth, address, line, inlined, own, part, follows_body,
+       (SELECT path FROM module WHERE recording_id = f.recording_id AND id = f.module) AS module,
+       (SELECT build_id FROM module WHERE recording_id = f.recording_id AND id = f.module)
+           AS build_id,
+       (SELECT name FROM function WHERE recording_id = f.recording_id AND id = f.function)
+           AS function,
+       (SELECT symbol FROM function WHERE recording_id = f.recording_id AND id = f.function)
+           AS symbol,
+       (SELECT path FROM file WHERE recording_id = f.recording_id AND id = f.file) AS file
+FROM private_frames AS f;
+
+CREATE VIEW stack_frames AS
+SELECT stack_id, depth, module, build_id, address, function, symbol, file, line, inlined, own,
+       CASE WHEN depth = 0 THEN
+           CASE part WHEN 1 THEN 'body' WHEN 2 THEN 'prologue' WHEN 3 THEN 'epilogue'
+                     WHEN 4 THEN 'return' END
+       END AS part
+FROM private_named_frames;
+
+-- Both profiles, which differ only in what makes a row. `hit` has one row for each stack and row of
+-- the profile, and its part and follows_body are those of the stack's leaf, if that is in the row.
+CREATE VIEW private_profile AS
+SELECT r.id AS recording_id, grouping.value AS by_line,
+       row.value ->> 0 AS place, row.value ->> 1 AS line, row.value ->> 2 AS function,
+       row.value ->> 3 AS self_samples, row.value ->> 4 AS self_ns, row.value ->> 5 AS own_ns,
+       row.value ->> 6 AS total_ns, row.value ->> 7 AS prologue_ns, row.value ->> 8 AS epilogue_ns,
+       row.value ->> 9 AS return_ns, row.value ->> 10 AS skid_ns
+FROM recording AS r
+JOIN json_each('[0, 1]') AS grouping
+JOIN json_each((
+    WITH weight AS (
+        SELECT r.id << 36 | stack AS stack_id, sum(count) AS count,
+               sum(count) * r.period_ns + sum(extra_ns) AS ns
+        FROM total WHERE recording_id = r.id AND state = 0 GROUP BY stack),
+    hit AS (
+        SELECT iif(grouping.value, iif(f.line IS NULL, NULL, f.file), f.module) AS place,
+               iif(grouping.value, f.line, NULL) AS row_line, f.function, w.count, w.ns,
+               min(f.depth) = 0 AS is_self,
+               min(iif(f.own, f.depth, NULL))
+                   = min(min(iif(f.own, f.depth, NULL))) OVER (PARTITION BY w.stack_id) AS is_own,
+               max(iif(f.depth = 0, f.part, 0)) AS part,
+               max(f.depth = 0 AND f.follows_body) AS follows_body
+        FROM weight AS w CROSS JOIN private_named_frames AS f ON f.stack_id = w.stack_id
+        GROUP BY w.stack_id, place, row_line, f.function)
+    SELECT json_group_array(json(figures)) FROM (
+        SELECT json_array(place, row_line, function, sum(is_self * count), sum(is_self * ns),
+                          sum(iif(is_own, ns, 0)), sum(ns), sum((part = 2) * ns),
+                          sum((part = 3) * ns), sum((part = 4) * ns),
+                          sum((part IN (2, 3) AND follows_body) * ns)) AS figures
+        FROM hit GROUP BY place, row_line, function))) AS row;
+
+CREATE VIEW function_profile AS
+SELECT recording_id, place AS module, function, self_samples, self_ns, own_ns, total_ns,
+       prologue_ns, epilogue_ns, return_ns, 0 AS wait_ns, NULL AS calls, skid_ns
+FROM private_profile WHERE by_line = 0;
+
+CREATE VIEW line_profile AS
+SELECT recording_id, place AS file, line, function, self_samples, self_ns, own_ns, total_ns,
+       prologue_ns, epilogue_ns, return_ns, 0 AS wait_ns, skid_ns
+FROM private_profile WHERE by_line = 1;

@@ -5,13 +5,31 @@
 
 /* How long a call waits for another process's transaction, unless it says otherwise. */
 #define STORE_PATIENCE_MS 10000
+/* The same for calls that the daemon makes from its event loop, and can make again later. */
+#define STORE_BRIEF_WAIT_MS 20
+
+/* SQLite's default. */
+#define STORE_PAGE_BYTES 4096
+/* The log is checkpointed at this size, and cut back to it. */
+#define STORE_WAL_BYTES (INT64_C(4) << 20)
 
 struct Store {
     char *path;
     sqlite3 *database;
-    GHashTable *statements; /* by name, prepared on first use: see transaction.h */
+    GHashTable *statements; /* by name, prepared on first use: see session.h */
     bool accepted;          /* it is a store that this release may write to */
+    int daemon_claim;       /* a descriptor, or -1 */
+    /* Added to the caller's keys, which mean nothing to the next process that opens the store. */
+    uint64_t key_salt;
+    /* The always-on profile's, shared by its writer and retention. NULL if there is none. */
+    struct Catalog *continuous_catalog;
+    struct RecordingWriter *continuous_writer;
 };
 
 /* The write-ahead log's path. The file may not exist. */
 const char *store_wal_path(const Store *store);
+int64_t store_wal_size_bytes(const Store *store);
+
+/* Moves the log into the database and cuts it to nothing, unless somebody is using it. */
+void store_empty_wal(Store *store);
+void store_limit_wal(Store *store, int64_t size_bytes);

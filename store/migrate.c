@@ -44,9 +44,9 @@ static bool apply(const Schema *schema, Store *store, GError **error)
 
 bool schema_migrate(const Schema *schema, Store *store, GError **error)
 {
-    if (!store_execute(store, "BEGIN IMMEDIATE", error))
-        return false;
-    if (apply(schema, store, error) && store_execute(store, "COMMIT", error))
+    /* The pragma takes the write lock, and counts only if it makes the file's first page. */
+    if (store_execute(store, "BEGIN; PRAGMA auto_vacuum = INCREMENTAL", error) &&
+        apply(schema, store, error) && store_execute(store, "COMMIT", error))
         return true;
     store_execute(store, "ROLLBACK", NULL);
     return false;

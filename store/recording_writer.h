@@ -75,6 +75,18 @@ typedef struct RecordingWriter RecordingWriter;
 /* Commits the recording's row at once. `store` outlives the writer. */
 RecordingWriter *recording_writer_new(Store *store, const RecordingInfo *info,
                                       NewLocationHandler handler, void *context, GError **error);
+
+/* Continues the store's always-on profile, or starts it. It keeps totals in bins of
+ * CONTINUOUS_BIN_NS, and is best flushed that often. Its memory stays bounded: what it has
+ * forgotten it finds again in the store, and the handler then hears again of entries that are still
+ * unknown. To change the frequency, finish and free the writer, and make another. `info->name` is
+ * ignored. */
+RecordingWriter *recording_writer_new_continuous(Store *store, const RecordingInfo *info,
+                                                 NewLocationHandler handler, void *context,
+                                                 GError **error);
+#define CONTINUOUS_BIN_NS INT64_C(5000000000)
+
+/* Drops what was not flushed. Without a finish, the recording counts as interrupted. */
 void recording_writer_free(RecordingWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RecordingWriter, recording_writer_free)
 
@@ -83,6 +95,9 @@ int64_t recording_writer_id(const RecordingWriter *writer);
 /* Samples come in roughly their order of time. O(entries). */
 void recording_writer_add_sample(RecordingWriter *writer, const Sample *sample);
 void recording_writer_add_lost(RecordingWriter *writer, uint64_t count);
+
+/* How many samples this writer has turned away because its flushes failed for too long. */
+uint64_t recording_writer_dropped(const RecordingWriter *writer);
 
 /* Rewrites a process that has samples in this recording, and ignores any other. */
 void recording_writer_update_process(RecordingWriter *writer, const ProcessInfo *process);
@@ -95,10 +110,12 @@ void recording_writer_set_location(RecordingWriter *writer, int64_t location_id,
 void recording_writer_set_symbols(RecordingWriter *writer, const ModuleInfo *module,
                                   SymbolLevel level, const char *problem, const char *missing_file);
 
-/* Commits what has gathered, and moves the recording's end to `now_ns`. */
+/* Commits what has gathered, and moves the recording's end to `now_ns`. Waits only a moment
+ * for another process's transaction; if that is all that stands in the way, it succeeds and leaves
+ * the work to the next call. */
 bool recording_writer_flush(RecordingWriter *writer, int64_t now_ns, GError **error);
 
 /* The last flush, which marks the recording as finished. `kernel_cpu_ns` is the kernel's own count
- * of the target's CPU time, or 0 if there is none. */
+ * of the target's CPU time, or 0 if there is none. Waits for other writers. */
 bool recording_writer_finish(RecordingWriter *writer, int64_t end_ns, int64_t kernel_cpu_ns,
                              GError **error);

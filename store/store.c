@@ -1,5 +1,7 @@
 /* Opening and closing. A file is judged by its header before SQLite runs a statement on it, since
  * the first statement may create files beside it, or recover another program's journal. */
+#include "common/fd.h"
+#include "store/claim.h"
 #include "store/connection.h"
 #include "store/migrate.h"
 
@@ -112,17 +114,11 @@ static bool has_side_files(const Store *store)
     return may(store_wal_path(store), F_OK) && may(index, F_OK);
 }
 
-static int64_t wal_size_bytes(const Store *store)
-{
-    struct stat status;
-    return stat(store_wal_path(store), &status) == 0 ? status.st_size : 0;
-}
-
 static bool start_reading(Store *store, GError **error)
 {
     /* Nobody has a lone file open. Side files that a stranger made would lock its owner out. */
     bool writable = may(store->path, W_OK) && may_create_beside(store->path);
-    if (!writable && !has_side_files(store) && wal_size_bytes(store) == 0 &&
+    if (!writable && !has_side_files(store) && store_wal_size_bytes(store) == 0 &&
         !connect_database(store, SQLITE_OPEN_READONLY, "immutable=1", error))
         return false;
 
@@ -160,8 +156,7 @@ static bool enter_wal_mode(Store *store, GError **error)
 static bool start_writing(Store *store, GError **error)
 {
     static const char settings[] = "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST;"
-                                   "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192;"
-                                   "PRAGMA journal_size_limit = 4194304";
+                                   "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192";
     int64_t version = 0;
     if (!check_side_files(store, error) ||
         !store_read_integer(store, "PRAGMA user_version", &version, error) ||
@@ -174,6 +169,8 @@ static bool start_writing(Store *store, GError **error)
         return false;
     sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     store->accepted = true;
+    store_limit_wal(store, STORE_WAL_BYTES);
+    store_mark_interrupted(store);
     return true;
 }
 
@@ -191,6 +188,8 @@ Store *store_open(const char *path, StoreAccess access, GError **error)
     };
     g_autoptr(Store) store = g_new0(Store, 1);
     store->path = g_strdup(path);
+    store->daemon_claim = -1;
+    store->key_salt = (uint64_t)g_random_int() << 31 ^ g_random_int();
     store->statements = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, finalize);
     if (!check_path(path, access, error) || !connect_database(store, flags[access], "", error) ||
         !check_header(store, access, error))
@@ -204,10 +203,9 @@ void store_close(Store *store)
     g_hash_table_unref(store->statements);
     /* Closing empties the log only if no other connection is open. This also does when others are
      * open but idle. */
-    if (store->accepted) {
-        sqlite3_busy_timeout(store->database, 0);
-        sqlite3_wal_checkpoint_v2(store->database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    }
+    if (store->accepted)
+        store_empty_wal(store);
+    fd_clear(&store->daemon_claim);
     sqlite3_close_v2(store->database);
     g_free(store->path);
     g_free(store);
@@ -221,9 +219,4 @@ const char *store_path(const Store *store)
 sqlite3 *store_database(const Store *store)
 {
     return store->database;
-}
-
-const char *store_wal_path(const Store *store)
-{
-    return sqlite3_filename_wal(sqlite3_db_filename(store->database, "main"));
 }

@@ -23,5 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
 const char *store_path(const Store *store);
 
-/* Removes a recording and all that belongs to it. Refuses one that is still being written. */
+/* Makes this process the store's one always-on daemon until the store is closed, or says that
+ * there is one already. Others may still record into it. */
+bool store_claim_for_daemon(Store *store, GError **error);
+
+/* Removes a recording and all that belongs to it. Refuses one that is still being written.
+ * The file shrinks by what it took. */
 bool store_delete_recording(Store *store, int64_t recording_id, GError **error);

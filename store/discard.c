@@ -1,0 +1,63 @@
+#include "store/discard.h"
+
+#include <inttypes.h>
+
+#define SLICE_ROWS 10000
+
+bool discard_recording(Session *session)
+{
+    session_run(session, "note_discarded", NO_VALUES);
+    return session_run(session, "delete_recording", NO_VALUES) != 0;
+}
+
+bool discard_slice(Session *session)
+{
+    static const char *const statements[] = {
+        "discard_samples",   "discard_totals", "discard_bins",          "discard_processes",
+        "discard_threads",   "discard_stacks", "discard_stack_lookups", "discard_frames",
+        "discard_locations", "discard_files",  "discard_functions",     "discard_modules",
+    };
+    int64_t own_id = session->recording_id;
+    session->recording_id = session_value(session, "first_discarded", NO_VALUES);
+    bool found = session->recording_id != 0;
+    int64_t left = found ? SLICE_ROWS : 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(statements) && left > 0; i++)
+        left -= session_run(session, statements[i], VALUES(sql_number(left)));
+    if (left > 0)
+        session_run(session, "forget_discarded", NO_VALUES);
+    session->recording_id = own_id;
+    return found;
+}
+
+bool shrink_slice(Session *session)
+{
+    int64_t free_pages = session_value(session, "free_pages", NO_VALUES);
+    if (free_pages == 0)
+        return false;
+    session_run(session, "shrink_file", NO_VALUES);
+    return session_value(session, "free_pages", NO_VALUES) < free_pages;
+}
+
+static bool reclaim_all(Store *store, GError **error)
+{
+    for (bool more = true; more;) {
+        Session session = session_begin(store, 0, STORE_PATIENCE_MS);
+        more = discard_slice(&session) || shrink_slice(&session);
+        if (!session_end(&session, error))
+            return false;
+    }
+    store_empty_wal(store);
+    return true;
+}
+
+bool store_delete_recording(Store *store, int64_t recording_id, GError **error)
+{
+    Session session = session_begin(store, recording_id, STORE_PATIENCE_MS);
+    if (!discard_recording(&session) && !session.error)
+        (void)fail(&session.error, "no recording %" PRId64 " in %s; profctl list shows them all",
+                   recording_id, store->path);
+    if (!session.error && store_recording_is_live(store, recording_id))
+        (void)fail(&session.error, "recording %" PRId64 " is still being written; stop it first",
+                   recording_id);
+    return session_end(&session, error) && reclaim_all(store, error);
+}

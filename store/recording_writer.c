@@ -1,0 +1,173 @@
+#include "store/recording_writer.h"
+
+#include "common/clock.h"
+#include "store/stack_tree.h"
+#include "store/tally.h"
+#include "store/writer_internal.h"
+
+/* How much may wait for a commit before samples are turned away. */
+#define WAITING_BYTES_OF_RECORD ((size_t)128 << 20)
+#define WAITING_BYTES_OF_CONTINUOUS ((size_t)48 << 20)
+/* How often an always-on profile with nothing to write moves its end. */
+#define IDLE_COMMIT_NS (60 * NS_PER_SECOND)
+
+struct RecordingWriter {
+    Catalog *catalog;
+    Tally *tally;
+    NewLocationHandler handler;
+    void *context;
+    uint64_t dropped;
+    int64_t committed_ns;
+};
+
+static void insert_recording(Session *session, const RecordingInfo *info, bool continuous)
+{
+    g_autofree char *uuid = g_uuid_string_random();
+    session_run(session, "insert_recording",
+                VALUES(sql_text(uuid), sql_text(continuous ? NULL : info->name),
+                       sql_text(continuous ? "continuous" : "record"), sql_text(info->host),
+                       sql_text(info->command), sql_number(info->owner_uid),
+                       sql_number(info->start_ns), sql_text(info->event),
+                       sql_number(info->frequency_hz), sql_number(info->period_ns)));
+    session->recording_id = sqlite3_last_insert_rowid(session->store->database);
+}
+
+static RecordingWriter *start(Store *store, const RecordingInfo *info, bool continuous,
+                              NewLocationHandler handler, void *context, GError **error)
+{
+    Session session = session_begin(store, 0, STORE_PATIENCE_MS);
+    if (continuous)
+        session.recording_id = session_value(&session, "find_continuous", NO_VALUES);
+    if (session.recording_id != 0)
+        session_run(&session, "resume_recording",
+                    VALUES(sql_text(info->host), sql_number(info->frequency_hz)));
+    else
+        insert_recording(&session, info, continuous);
+    /* A resumed profile keeps its first period, and each row holds its difference from that. */
+    int64_t period_ns = session_value(&session, "recording_period", NO_VALUES);
+    g_autoptr(Catalog) catalog = catalog_open(&session, continuous);
+    if (!session_end(&session, error))
+        return NULL;
+
+    RecordingWriter *writer = g_new0(RecordingWriter, 1);
+    writer->catalog = g_steal_pointer(&catalog);
+    writer->tally = tally_new(continuous, info->start_ns, period_ns);
+    writer->handler = handler;
+    writer->context = context;
+    return writer;
+}
+
+RecordingWriter *recording_writer_new(Store *store, const RecordingInfo *info,
+                                      NewLocationHandler handler, void *context, GError **error)
+{
+    return start(store, info, false, handler, context, error);
+}
+
+RecordingWriter *recording_writer_new_continuous(Store *store, const RecordingInfo *info,
+                                                 NewLocationHandler handler, void *context,
+                                                 GError **error)
+{
+    g_assert(!store->continuous_writer);
+    if (!store_claim_for_daemon(store, error))
+        return NULL;
+    /* Retention may have kept the catalog, and the last writer's questions have gone with it. */
+    Catalog *kept = store->continuous_catalog;
+    if (kept && row_log_size_bytes(kept->log) == 0)
+        catalog_forget(kept);
+    store->continuous_writer = start(store, info, true, handler, context, error);
+    return store->continuous_writer;
+}
+
+void recording_writer_free(RecordingWriter *writer)
+{
+    if (writer->catalog->continuous)
+        writer->catalog->store->continuous_writer = NULL;
+    tally_free(writer->tally);
+    catalog_unref(writer->catalog);
+    g_free(writer);
+}
+
+int64_t recording_writer_id(const RecordingWriter *writer)
+{
+    return writer->catalog->recording_id;
+}
+
+void recording_writer_add_sample(RecordingWriter *writer, const Sample *sample)
+{
+    Catalog *catalog = writer->catalog;
+    size_t limit = catalog->continuous ? WAITING_BYTES_OF_CONTINUOUS : WAITING_BYTES_OF_RECORD;
+    if (row_log_size_bytes(catalog->log) + tally_size_bytes(writer->tally) > limit) {
+        writer->dropped++;
+        tally_add_lost(writer->tally, 1);
+        return;
+    }
+    int64_t process_id = catalog_process(catalog, sample->process);
+    int64_t thread_id = catalog_thread(catalog, process_id, sample->tid, sample->comm);
+    int64_t stack_id = stack_tree_add(catalog->stacks, sample, writer->handler, writer->context);
+    tally_add(writer->tally, sample, stack_id, thread_id);
+}
+
+void recording_writer_add_lost(RecordingWriter *writer, uint64_t count)
+{
+    tally_add_lost(writer->tally, count);
+}
+
+uint64_t recording_writer_dropped(const RecordingWriter *writer)
+{
+    return writer->dropped;
+}
+
+void recording_writer_update_process(RecordingWriter *writer, const ProcessInfo *process)
+{
+    catalog_update_process(writer->catalog, process);
+}
+
+void recording_writer_set_location(RecordingWriter *writer, int64_t location_id,
+                                   const Location *location)
+{
+    catalog_set_location(writer->catalog, location_id, location);
+}
+
+void recording_writer_set_symbols(RecordingWriter *writer, const ModuleInfo *module,
+                                  SymbolLevel level, const char *problem, const char *missing_file)
+{
+    int64_t module_id = catalog_known_module(writer->catalog, module);
+    if (module_id != 0)
+        catalog_set_symbols(writer->catalog, module_id, level, problem, missing_file);
+}
+
+bool recording_writer_commit(RecordingWriter *writer, Session *session, int64_t now_ns,
+                             GError **error)
+{
+    catalog_write(writer->catalog, session);
+    tally_write(writer->tally, session, now_ns);
+    if (!session_end(session, error))
+        return false;
+    catalog_committed(writer->catalog);
+    tally_clear(writer->tally);
+    writer->committed_ns = now_ns;
+    return true;
+}
+
+bool recording_writer_flush(RecordingWriter *writer, int64_t now_ns, GError **error)
+{
+    Catalog *catalog = writer->catalog;
+    bool idle = tally_is_empty(writer->tally) && row_log_size_bytes(catalog->log) == 0;
+    if (idle && catalog->continuous && ABS(now_ns - writer->committed_ns) < IDLE_COMMIT_NS)
+        return true;
+    Session session = session_begin(catalog->store, catalog->recording_id, STORE_BRIEF_WAIT_MS);
+    if (session.busy) {
+        session_end(&session, NULL);
+        return true;
+    }
+    return recording_writer_commit(writer, &session, now_ns, error);
+}
+
+bool recording_writer_finish(RecordingWriter *writer, int64_t end_ns, int64_t kernel_cpu_ns,
+                             GError **error)
+{
+    Catalog *catalog = writer->catalog;
+    Session session = session_begin(catalog->store, catalog->recording_id, STORE_PATIENCE_MS);
+    session_run(&session, "finish_recording", VALUES(sql_known(kernel_cpu_ns)));
+    return recording_writer_commit(writer, &session, end_ns, error);
+}

@@ -1,0 +1,100 @@
+-- The rows that samples refer to. A find statement gives the id, and whether the row is blank.
+-- Each names its index: without statistics, SQLite would rather scan the recording's rows.
+
+-- name: last_ids
+-- In the order of the enumeration Table.
+SELECT (SELECT max(key) - (?1 << 36) FROM stack WHERE key BETWEEN ?1 << 36 AND (?1 + 1 << 36) - 1),
+       (SELECT max(id) FROM thread WHERE recording_id = ?1),
+       (SELECT max(id) FROM process WHERE recording_id = ?1),
+       (SELECT max(id) FROM location WHERE recording_id = ?1),
+       (SELECT max(id) FROM function WHERE recording_id = ?1),
+       (SELECT max(id) FROM file WHERE recording_id = ?1),
+       (SELECT max(id) FROM module WHERE recording_id = ?1);
+
+-- name: find_stack
+SELECT id FROM stack_lookup WHERE recording_id = ?1 AND callers = ?2 AND location = ?3;
+
+-- name: insert_stack
+INSERT INTO stack (key, callers, location) VALUES (?1 << 36 | ?4, ?4 - nullif(?2, 0), ?3);
+
+-- name: insert_stack_lookup
+INSERT INTO stack_lookup (recording_id, callers, location, id) VALUES (?1, ?2, ?3, ?4);
+
+-- name: find_thread
+SELECT id, FALSE FROM thread INDEXED BY thread_lookup
+WHERE recording_id = ?1 AND lookup = ?2 AND process = ?3 AND tid IS ?4 AND comm IS ?5;
+
+-- name: insert_thread
+INSERT INTO thread (recording_id, lookup, process, tid, comm, id) VALUES (?1, ?2, ?3, ?4, ?5, ?6);
+
+-- name: find_process
+SELECT id, FALSE FROM process INDEXED BY process_lookup
+WHERE recording_id = ?1 AND lookup = ?2 AND pid IS ?3;
+
+-- name: insert_process
+INSERT INTO process (recording_id, lookup, pid, parent_pid, comm, argv, uid, unit, start_ns, end_ns,
+                     id)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11);
+
+-- name: update_process
+UPDATE process
+SET pid = ?3, parent_pid = ?4, comm = ?5, argv = ?6, uid = ?7, unit = ?8, start_ns = ?9,
+    end_ns = ?10
+WHERE recording_id = ?1 AND id = ?2;
+
+-- name: find_module
+SELECT id, FALSE FROM module INDEXED BY module_lookup
+WHERE recording_id = ?1 AND lookup = ?2 AND path = ?3 AND identity IS ?4;
+
+-- name: insert_module
+INSERT INTO module (recording_id, lookup, path, identity, build_id, modified_ns, id)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7);
+
+-- name: update_module
+UPDATE module SET symbol_level = ?3, problem = ?4, missing_file = ?5
+WHERE recording_id = ?1 AND id = ?2;
+
+-- name: find_function
+SELECT id, FALSE FROM function INDEXED BY function_lookup
+WHERE recording_id = ?1 AND lookup = ?2 AND name IS ?3 AND symbol IS ?4 AND line IS ?5;
+
+-- name: insert_function
+INSERT INTO function (recording_id, lookup, name, symbol, line, id) VALUES (?1, ?2, ?3, ?4, ?5, ?6);
+
+-- name: list_functions
+SELECT id, name, symbol, line FROM function WHERE recording_id = ?1;
+
+-- name: find_file
+SELECT id, FALSE FROM file INDEXED BY file_lookup
+WHERE recording_id = ?1 AND lookup = ?2 AND path = ?3;
+
+-- name: insert_file
+INSERT INTO file (recording_id, lookup, path, id) VALUES (?1, ?2, ?3, ?4);
+
+-- name: list_files
+SELECT id, path FROM file WHERE recording_id = ?1;
+
+-- name: find_location
+SELECT id,
+       part = 0 AND function_offset IS NULL
+       AND (SELECT coalesce(function, file) FROM frame
+            WHERE recording_id = ?1 AND location = l.id AND depth = 0) IS NULL
+FROM location AS l INDEXED BY location_lookup
+WHERE recording_id = ?1 AND lookup = ?2 AND module IS ?3 AND address IS ?4 AND role = ?5;
+
+-- name: insert_location
+INSERT INTO location (recording_id, lookup, module, address, role, id, part, follows_body,
+                      frame_count)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, FALSE, 1);
+
+-- name: update_location
+UPDATE location SET part = ?3, follows_body = ?4, function_offset = address - ?5, frame_count = ?6
+WHERE recording_id = ?1 AND id = ?2;
+
+-- name: trim_frames
+DELETE FROM frame WHERE recording_id = ?1 AND location = ?2 AND depth >= ?3;
+
+-- name: set_frame
+-- The location may have been collected as garbage while its answer was on the way.
+REPLACE INTO frame (recording_id, location, depth, function, file, line, own)
+SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 FROM location WHERE recording_id = ?1 AND id = ?2;

@@ -1,0 +1,55 @@
+-- Deleting a recording, at most ?2 rows at a time.
+
+-- name: note_discarded
+INSERT INTO discarded SELECT id FROM recording WHERE id = ?1;
+
+-- name: delete_recording
+DELETE FROM recording WHERE id = ?1;
+
+-- name: first_discarded
+SELECT min(recording_id) FROM discarded;
+
+-- name: forget_discarded
+DELETE FROM discarded WHERE recording_id = ?1;
+
+-- name: free_pages
+PRAGMA freelist_count;
+
+-- name: shrink_file
+PRAGMA incremental_vacuum(256);
+
+-- name: discard_stacks
+DELETE FROM stack WHERE key BETWEEN ?1 << 36 AND (?1 + 1 << 36) - 1 LIMIT ?2;
+
+-- name: discard_samples
+DELETE FROM sample WHERE recording_id = ?1 LIMIT ?2;
+
+-- name: discard_totals
+DELETE FROM total WHERE recording_id = ?1 LIMIT ?2;
+
+-- name: discard_bins
+DELETE FROM bin WHERE recording_id = ?1 LIMIT ?2;
+
+-- name: discard_processes
+DELETE FROM process WHERE recording_id = ?1 LIMIT ?2;
+
+-- name: discard_threads
+DELETE FROM thread WHERE recording_id = ?1 LIMIT ?2;
+
+-- name: discard_stack_lookups
+DELETE FROM stack_lookup WHERE recording_id = ?1 LIMIT ?2;
+
+-- name: discard_frames
+DELETE FROM frame WHERE recording_id = ?1 LIMIT ?2;
+
+-- name: discard_locations
+DELETE FROM location WHERE recording_id = ?1 LIMIT ?2;
+
+-- name: discard_files
+DELETE FROM file WHERE recording_id = ?1 LIMIT ?2;
+
+-- name: discard_functions
+DELETE FROM function WHERE recording_id = ?1 LIMIT ?2;
+
+-- name: discard_modules
+DELETE FROM module WHERE recording_id = ?1 LIMIT ?2;
