@@ -1,19 +1,9 @@
 #include "symbolizer/unwind/build.h"
 
+#include "symbolizer/unwind/bare_code.h"
 #include "symbolizer/unwind/cfi.h"
-
-static GArray *frame_pointer_layer(const Image *image, RuleSet *rules)
-{
-    GArray *layer = layer_new();
-    for (guint i = 0; i < image->segments->len; i++) {
-        const Segment *segment = &g_array_index(image->segments, Segment, i);
-        if (segment->executable)
-            layer_add(layer,
-                      (CodeRange){segment->address, segment->file_offset, segment->size_bytes},
-                      rule_set_add_kind(rules, RULE_FRAME_POINTER));
-    }
-    return layer;
-}
+#include "symbolizer/unwind/go_rules.h"
+#include "symbolizer/unwind/libc_idioms.h"
 
 GBytes *unwind_table_build(Elf *elf, GError **error)
 {
@@ -21,8 +11,13 @@ GBytes *unwind_table_build(Elf *elf, GError **error)
     if (!image)
         return NULL;
     g_autoptr(RuleSet) rules = rule_set_new();
+    g_autoptr(GoTable) go = go_table_new(image);
+
+    /* Go's .debug_frame says less than its own table: nothing of rbp, or of switching stacks. */
     g_autoptr(GArray) layer = cfi_read_eh_frame(image, rules);
-    layer = layer_merge(layer, cfi_read_debug_frame(image, rules));
-    layer = layer_merge(layer, frame_pointer_layer(image, rules));
+    layer =
+        layer_merge(layer, go ? go_rules(image, go, rules) : cfi_read_debug_frame(image, rules));
+    layer = layer_merge(libc_idiom_rules(image, layer, rules), layer);
+    layer = layer_merge(layer, bare_code_rules(image, layer, rules));
     return rule_set_serialize(rules, layer, error);
 }

@@ -130,16 +130,10 @@ static bool read_fde(const Section *section, const Cie *cie, Cursor entry, Fde *
     if (cie->has_augmentation_data)
         cursor_bytes(&entry, cursor_uleb128(&entry));
 
+    *fde = (Fde){.cie = cie, .code = entry.at, .code_bytes = cursor_left(&entry)};
     /* Linkers leave the entries of discarded functions at address 0. */
-    const Segment *segment = image_segment(section->image, address);
-    if (entry.failed || address == 0 || !segment || !segment->executable)
-        return false;
-    uint64_t into_segment = address - segment->address;
-    *fde = (Fde){{address, segment->file_offset + into_segment, size_bytes},
-                 cie,
-                 entry.at,
-                 cursor_left(&entry)};
-    return size_bytes <= segment->size_bytes - into_segment;
+    return !entry.failed && address != 0 &&
+           code_range_at(section->image, address, size_bytes, &fde->range);
 }
 
 /* `cies` gets the CIEs, by offset. Every linker puts a CIE before the FDEs that use it. */

@@ -1,6 +1,14 @@
 #include "symbolizer/unwind/layer.h"
 
-#include "symbolizer/client/unwind_format.h"
+bool code_range_at(const Image *image, uint64_t address, uint64_t size_bytes, CodeRange *range)
+{
+    const Segment *segment = image_segment(image, address);
+    if (!segment || !segment->executable)
+        return false;
+    uint64_t into_segment = address - segment->address;
+    *range = (CodeRange){address, segment->file_offset + into_segment, size_bytes};
+    return size_bytes <= segment->size_bytes - into_segment;
+}
 
 GArray *layer_new(void)
 {

@@ -5,10 +5,8 @@
  */
 #pragma once
 
-#include "bpf/unwind_x86_64.h"
-
-#include <glib.h>
-#include <stdint.h>
+#include "symbolizer/client/unwind_format.h"
+#include "symbolizer/image.h"
 
 /* The index of RULE_NONE in every RuleSet. It lets lower layers show through. */
 enum {
@@ -21,6 +19,9 @@ typedef struct {
     uint32_t file_offset;
     uint32_t size_bytes;
 } CodeRange;
+
+/* False unless all these bytes lie in one executable segment. */
+bool code_range_at(const Image *image, uint64_t address, uint64_t size_bytes, CodeRange *range);
 
 /* Splits off the first bytes of a range, or all of it if it is shorter. */
 static inline CodeRange code_range_take(CodeRange *range, uint64_t size_bytes)
