@@ -18,7 +18,7 @@ static const struct {
     /* {"delete", verb_delete, "Remove recordings"}, */
     /* {"sql", verb_sql, "Run a read-only query"}, */
 
-    /* {"symbolize", verb_symbolize, "Turn a binary's addresses into functions and lines"}, */
+    {"symbolize", verb_symbolize, "Turn a binary's addresses into functions and lines"},
     {NULL, NULL, NULL},
 };
 

@@ -7,6 +7,9 @@
 
 #include "common/location.h"
 
+/* When no local debug file is found, DebugFiles.open is asked for this and the build id in hex. */
+#define DEBUGINFOD_PREFIX "debuginfod:"
+
 /* How to reach debug files. The worker can open nothing itself, and asks the daemon. */
 typedef struct {
     /* A descriptor for reading, which the symbolizer then owns, or -1. */
@@ -17,8 +20,9 @@ typedef struct {
 
 typedef struct Symbolizer Symbolizer;
 
-/* Duplicates `fd`. `path` is the file's name where it ran, or "[vdso]": it guides the search for
- * debug files and tells system libraries from the user's code, and is never opened. */
+/* Does not keep `fd`. `path` is the file's name where it ran, or "[vdso]": it guides the search for
+ * debug files and tells system libraries from the user's code, and is never opened. `debug_files`
+ * is copied, and may be NULL; its context must outlive the symbolizer. */
 Symbolizer *symbolizer_new(int fd, const char *path, const DebugFiles *debug_files, GError **error);
 void symbolizer_free(Symbolizer *symbolizer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
@@ -26,7 +30,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
 /* The address's own frames and its part. Never NULL. */
 Location *symbolizer_lookup(Symbolizer *symbolizer, uint64_t address);
 
-/* What an address on a sampled stack stands for: see AddressRole. Never NULL. */
+/* The other functions that share the address's code, as after a linker folded them. `location` is
+ * what symbolizer_lookup() gave for it. Never NULL. */
+GStrv symbolizer_aliases(Symbolizer *symbolizer, uint64_t address, const Location *location);
+
+/* What an address on a sampled stack stands for: see AddressRole. A function of the user's that
+ * shares its code with others is named "first [alias: second]". Never NULL. */
 Location *symbolizer_resolve(Symbolizer *symbolizer, uint64_t address, AddressRole role);
 
 SymbolLevel symbolizer_level(const Symbolizer *symbolizer);

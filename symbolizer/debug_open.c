@@ -1,0 +1,37 @@
+#include "symbolizer/debug_open.h"
+
+#include "symbolizer/symbolizer.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#define LOAD(library, function) ((__typeof__(function) *)dlsym(library, #function))
+
+/* The library is loaded on demand: it brings in curl and some thirty more, which would slow the
+ * start of every profctl command. */
+static int download(const char *build_id)
+{
+    const char *servers = g_getenv(DEBUGINFOD_URLS_ENV_VAR);
+    void *library = servers && *servers ? dlopen(DEBUGINFOD_SONAME, RTLD_NOW) : NULL;
+    debuginfod_client *client = library ? LOAD(library, debuginfod_begin)() : NULL;
+    if (!client)
+        return -1;
+    int fd =
+        LOAD(library, debuginfod_find_debuginfo)(client, (const unsigned char *)build_id, 0, NULL);
+    LOAD(library, debuginfod_end)(client);
+    return MAX(fd, -1);
+}
+
+int debug_file_open(const char *path, G_GNUC_UNUSED void *context)
+{
+    if (g_str_has_prefix(path, DEBUGINFOD_PREFIX))
+        return download(path + strlen(DEBUGINFOD_PREFIX));
+
+    /* The binary chooses the path, and merely opening a device or a pipe can have effects. */
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
