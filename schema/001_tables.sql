@@ -3,7 +3,7 @@
 -- Every row belongs to one recording and is keyed by it, so a recording is read or deleted as a
 -- range of keys, and recorders that share a store never share a row. An `id` counts from 1 within
 -- its recording, and so do the columns that refer to one. Where a view shows an id, it is made
--- unique in the store as recording_id << 36 | id.
+-- unique in the store as recording_id << 42 | id.
 --
 -- The always-on profile outlives its writer's memory, so its rows carry a `lookup` number by which
 -- the writer finds them again. In a `record` that is NULL, and the row is in no index.
@@ -130,7 +130,7 @@ CREATE TABLE frame (
 
 -- A stack is a location on top of its callers' stack, so stacks share their outer frames.
 CREATE TABLE stack (
-    key      INTEGER PRIMARY KEY,  -- recording_id << 36 | id
+    key      INTEGER PRIMARY KEY,  -- recording_id << 42 | id
     callers  INTEGER,              -- how far below `key` that stack's is; NULL for the outermost
     location INTEGER NOT NULL
 );

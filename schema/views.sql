@@ -15,7 +15,7 @@ SELECT id, uuid, name, kind, host, command, start_ns, end_ns, event, frequency, 
 FROM recording;
 
 CREATE VIEW processes AS
-SELECT recording_id << 36 | id AS process_id, recording_id, pid, parent_pid, comm, argv, uid, unit,
+SELECT recording_id << 42 | id AS process_id, recording_id, pid, parent_pid, comm, argv, uid, unit,
        start_ns, end_ns
 FROM process;
 
@@ -45,7 +45,7 @@ JOIN process AS p ON p.recording_id = t.recording_id AND p.id = t.process;
 
 CREATE VIEW samples AS
 SELECT recording_id, time_ns, span_ns,
-       (SELECT recording_id << 36 | process FROM thread
+       (SELECT recording_id << 42 | process FROM thread
         WHERE recording_id = s.recording_id AND id = s.thread) AS process_id,
        (SELECT pid FROM private_threads WHERE recording_id = s.recording_id AND id = s.thread)
            AS pid,
@@ -53,12 +53,12 @@ SELECT recording_id, time_ns, span_ns,
        (SELECT comm FROM thread WHERE recording_id = s.recording_id AND id = s.thread) AS comm,
        (SELECT unit FROM private_threads WHERE recording_id = s.recording_id AND id = s.thread)
            AS unit,
-       'cpu' AS state, recording_id << 36 | stack AS stack_id, count, weight_ns
+       'cpu' AS state, recording_id << 42 | stack AS stack_id, count, weight_ns
 FROM private_samples AS s;
 
--- The walk up the tree gives one number for each location: the depth of its first frame << 36 | id.
+-- The walk up the tree gives one number for each location: the depth of its first frame << 42 | id.
 CREATE VIEW private_frames AS
-SELECT s.key AS stack_id, l.recording_id, (step.value >> 36) + f.depth AS depth, l.module,
+SELECT s.key AS stack_id, l.recording_id, (step.value >> 42) + f.depth AS depth, l.module,
        l.address, l.part, l.follows_body, f.function, f.file, f.line, f.own,
        f.depth < l.frame_count - 1 AS inlined
 FROM stack AS s
@@ -68,10 +68,10 @@ CROSS JOIN json_each((
         UNION ALL
         SELECT up.key - up.callers, up.location,
                walk.depth + (SELECT frame_count FROM location
-                             WHERE recording_id = up.key >> 36 AND id = walk.location)
+                             WHERE recording_id = up.key >> 42 AND id = walk.location)
         FROM walk JOIN stack AS up ON up.key = walk.next)
-    SELECT json_group_array(depth << 36 | location) FROM walk)) AS step
-CROSS JOIN location AS l ON l.recording_id = s.key >> 36 AND l.id = step.value & (1 << 36) - 1
+    SELECT json_group_array(depth << 42 | location) FROM walk)) AS step
+CROSS JOIN location AS l ON l.recording_id = s.key >> 42 AND l.id = step.value & (1 << 42) - 1
 CROSS JOIN frame AS f ON f.recording_id = +l.recording_id AND f.location = +l.id;
 
 CREATE VIEW private_named_frames AS
@@ -106,7 +106,7 @@ FROM recording AS r
 JOIN json_each('[0, 1]') AS grouping
 JOIN json_each((
     WITH weight AS (
-        SELECT r.id << 36 | stack AS stack_id, sum(count) AS count,
+        SELECT r.id << 42 | stack AS stack_id, sum(count) AS count,
                sum(count) * r.period_ns + sum(extra_ns) AS ns
         FROM total WHERE recording_id = r.id AND state = 0 GROUP BY stack),
     hit AS (

@@ -1,10 +1,9 @@
 #include "store/claim.h"
 
 #include "common/fd.h"
-#include "store/connection.h"
-#include "store/session.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 
 static struct flock byte_at(int64_t offset, short type)
 {
@@ -37,6 +36,17 @@ bool store_recording_is_live(const Store *store, int64_t recording_id)
     auto_fd fd = open(store_wal_path(store), O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
     struct flock lock = byte_at(recording_id, F_RDLCK);
     return fd >= 0 && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+void session_require_ended(Session *session)
+{
+    int64_t id = session->recording_id;
+    if (!session_value(session, "recording_exists", NO_VALUES) && !session->error)
+        (void)fail(&session->error, "no recording %" PRId64 " in %s; profctl list shows them all",
+                   id, session->store->path);
+    if (!session->error && store_recording_is_live(session->store, id))
+        (void)fail(&session->error, "recording %" PRId64 " is still being written; stop it first",
+                   id);
 }
 
 /* A writer claims its recording before it commits the row, so under the write lock an unfinished

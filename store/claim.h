@@ -8,10 +8,13 @@
  */
 #pragma once
 
-#include "store/store.h"
+#include "store/session.h"
 
 /* A descriptor that holds the claim until it is closed, or -1. */
 int store_claim_recording(const Store *store, int64_t recording_id, GError **error);
+
+/* Gives the session an error unless its recording exists and has no writer. */
+void session_require_ended(Session *session);
 
 /* Marks the unfinished recordings that nobody claims. If it cannot, the next writer will. */
 void store_mark_interrupted(Store *store);

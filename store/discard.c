@@ -1,6 +1,6 @@
 #include "store/discard.h"
 
-#include <inttypes.h>
+#include "store/claim.h"
 
 #define SLICE_ROWS 10000
 
@@ -38,7 +38,7 @@ bool shrink_slice(Session *session)
     return session_value(session, "free_pages", NO_VALUES) < free_pages;
 }
 
-static bool reclaim_all(Store *store, GError **error)
+bool reclaim_all(Store *store, GError **error)
 {
     for (bool more = true; more;) {
         Session session = session_begin(store, 0, STORE_PATIENCE_MS);
@@ -53,11 +53,7 @@ static bool reclaim_all(Store *store, GError **error)
 bool store_delete_recording(Store *store, int64_t recording_id, GError **error)
 {
     Session session = session_begin(store, recording_id, STORE_PATIENCE_MS);
-    if (!discard_recording(&session) && !session.error)
-        (void)fail(&session.error, "no recording %" PRId64 " in %s; profctl list shows them all",
-                   recording_id, store->path);
-    if (!session.error && store_recording_is_live(store, recording_id))
-        (void)fail(&session.error, "recording %" PRId64 " is still being written; stop it first",
-                   recording_id);
+    session_require_ended(&session);
+    discard_recording(&session);
     return session_end(&session, error) && reclaim_all(store, error);
 }

@@ -12,3 +12,6 @@ bool discard_slice(Session *session);
 
 /* Cuts some free pages off the file. False if there were none. */
 bool shrink_slice(Session *session);
+
+/* Both, in transactions of its own, until nothing is left to do. */
+bool reclaim_all(Store *store, GError **error);

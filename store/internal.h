@@ -7,7 +7,7 @@
 #include <sqlite3.h>
 
 /* A stack's key, and an id that a view shows, is recording_id << STORE_ID_BITS | id. */
-#define STORE_ID_BITS 36
+#define STORE_ID_BITS 42
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 

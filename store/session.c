@@ -7,11 +7,14 @@
 EMBED_TEXT(catalog_sql, "store/sql/catalog.sql");
 EMBED_TEXT(recording_sql, "store/sql/recording.sql");
 EMBED_TEXT(discard_sql, "store/sql/discard.sql");
+EMBED_TEXT(retention_sql, "store/sql/retention.sql");
+EMBED_TEXT(collection_sql, "store/sql/collection.sql");
 
 /* A statement follows the line "-- name: NAME", and ends at its semicolon. */
 static const char *find_text(const char *name)
 {
-    static const char *const files[] = {catalog_sql, recording_sql, discard_sql};
+    static const char *const files[] = {catalog_sql, recording_sql, discard_sql, retention_sql,
+                                        collection_sql};
     g_autofree char *marker = g_strdup_printf("-- name: %s\n", name);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         const char *text = strstr(files[i], marker);
@@ -79,9 +82,10 @@ sqlite3_stmt *session_query(Session *session, const char *name, Values values)
             return NULL;
         g_hash_table_insert(store->statements, (char *)name, statement);
     }
-    if (sqlite3_bind_parameter_count(statement) > 0)
+    size_t parameters = sqlite3_bind_parameter_count(statement);
+    if (parameters > 0)
         sqlite3_bind_int64(statement, 1, session->recording_id);
-    for (size_t i = 0; i < values.count; i++) {
+    for (size_t i = 0; i < values.count && i + 2 <= parameters; i++) {
         if (bind_value(statement, i + 2, &values.items[i]) != SQLITE_OK) {
             note_failure(session);
             return NULL;

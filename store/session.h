@@ -2,7 +2,8 @@
  *
  * The first error sticks: every later call does nothing and gives 0, NULL or false, and
  * session_end() rolls back and reports it. So a series of steps needs one check, at its end.
- * In every statement ?1 is the session's recording, and the values are ?2 and up.
+ * In every statement ?1 is the session's recording, and the values are ?2 and up. Those past
+ * its last parameter are ignored.
  */
 #pragma once
 

@@ -3,7 +3,7 @@
 
 -- name: last_ids
 -- In the order of the enumeration Table.
-SELECT (SELECT max(key) - (?1 << 36) FROM stack WHERE key BETWEEN ?1 << 36 AND (?1 + 1 << 36) - 1),
+SELECT (SELECT max(key) - (?1 << 42) FROM stack WHERE key BETWEEN ?1 << 42 AND (?1 + 1 << 42) - 1),
        (SELECT max(id) FROM thread WHERE recording_id = ?1),
        (SELECT max(id) FROM process WHERE recording_id = ?1),
        (SELECT max(id) FROM location WHERE recording_id = ?1),
@@ -15,7 +15,7 @@ SELECT (SELECT max(key) - (?1 << 36) FROM stack WHERE key BETWEEN ?1 << 36 AND (
 SELECT id FROM stack_lookup WHERE recording_id = ?1 AND callers = ?2 AND location = ?3;
 
 -- name: insert_stack
-INSERT INTO stack (key, callers, location) VALUES (?1 << 36 | ?4, ?4 - nullif(?2, 0), ?3);
+INSERT INTO stack (key, callers, location) VALUES (?1 << 42 | ?4, ?4 - nullif(?2, 0), ?3);
 
 -- name: insert_stack_lookup
 INSERT INTO stack_lookup (recording_id, callers, location, id) VALUES (?1, ?2, ?3, ?4);
@@ -98,3 +98,18 @@ DELETE FROM frame WHERE recording_id = ?1 AND location = ?2 AND depth >= ?3;
 -- The location may have been collected as garbage while its answer was on the way.
 REPLACE INTO frame (recording_id, location, depth, function, file, line, own)
 SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 FROM location WHERE recording_id = ?1 AND id = ?2;
+
+-- name: is_continuous
+SELECT kind = 'continuous' FROM recording WHERE id = ?1;
+
+-- name: list_modules
+SELECT id, path, build_id, identity, modified_ns, symbol_level FROM module WHERE recording_id = ?1;
+
+-- name: list_locations
+SELECT l.id, l.address, l.role, count(f.line) > 0, count(n.name) > 0,
+       l.part != 0 OR l.function_offset IS NOT NULL
+FROM location AS l
+CROSS JOIN frame AS f ON f.recording_id = ?1 AND f.location = l.id
+LEFT JOIN function AS n ON n.recording_id = ?1 AND n.id = f.function
+WHERE l.recording_id = ?1 AND l.module = ?2
+GROUP BY l.id;

@@ -19,7 +19,7 @@ PRAGMA freelist_count;
 PRAGMA incremental_vacuum(256);
 
 -- name: discard_stacks
-DELETE FROM stack WHERE key BETWEEN ?1 << 36 AND (?1 + 1 << 36) - 1 LIMIT ?2;
+DELETE FROM stack WHERE key BETWEEN ?1 << 42 AND (?1 + 1 << 42) - 1 LIMIT ?2;
 
 -- name: discard_samples
 DELETE FROM sample WHERE recording_id = ?1 LIMIT ?2;

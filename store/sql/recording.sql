@@ -17,6 +17,9 @@ SELECT max(id) FROM recording WHERE kind = 'continuous';
 -- name: resume_recording
 UPDATE recording SET host = ?2, frequency = ?3, finished = 0, interrupted = 0 WHERE id = ?1;
 
+-- name: recording_exists
+SELECT TRUE FROM recording WHERE id = ?1;
+
 -- name: recording_period
 SELECT period_ns FROM recording WHERE id = ?1;
 

@@ -3,20 +3,20 @@ CREATE TEMP VIEW kept AS SELECT id FROM recording;
 
 SELECT 'a total has no stack or no thread' FROM total AS t
 WHERE recording_id IN kept
-  AND (NOT EXISTS (SELECT 1 FROM stack WHERE key = t.recording_id << 36 | t.stack)
+  AND (NOT EXISTS (SELECT 1 FROM stack WHERE key = t.recording_id << 42 | t.stack)
        OR NOT EXISTS (SELECT 1 FROM thread WHERE recording_id = t.recording_id AND id = t.thread))
 LIMIT 1;
 
 SELECT 'a stack has no location or no callers' FROM stack AS s
-WHERE key >> 36 IN kept
-  AND (NOT EXISTS (SELECT 1 FROM location WHERE recording_id = s.key >> 36 AND id = s.location)
+WHERE key >> 42 IN kept
+  AND (NOT EXISTS (SELECT 1 FROM location WHERE recording_id = s.key >> 42 AND id = s.location)
        OR callers <= 0
        OR callers > 0 AND NOT EXISTS (SELECT 1 FROM stack WHERE key = s.key - s.callers))
 LIMIT 1;
 
 SELECT 'a look-up leads to the wrong stack' FROM stack_lookup AS l
 WHERE recording_id IN kept
-  AND NOT EXISTS (SELECT 1 FROM stack WHERE key = l.recording_id << 36 | l.id
+  AND NOT EXISTS (SELECT 1 FROM stack WHERE key = l.recording_id << 42 | l.id
                   AND location = l.location AND coalesce(l.id - callers, 0) = l.callers)
 LIMIT 1;
 

@@ -1,0 +1,110 @@
+#include "store/collection.h"
+
+#include <string.h>
+
+#define MARK_ROWS 20000
+#define SWEEP_ROWS 3000
+
+/* A row's id, and the ids that it refers to, or 0. */
+typedef struct {
+    int64_t id;
+    int64_t references[2];
+} Swept;
+
+static const struct {
+    const char *list;
+    const char *deletions[2]; /* each takes the three numbers of a Swept */
+    Table referred[2];
+} sweeps[TABLE_COUNT] = {
+    [TABLE_STACK] = {"sweep_stacks",
+                     {"drop_stack", "drop_stack_lookup"},
+                     {TABLE_STACK, TABLE_LOCATION}},
+    [TABLE_THREAD] = {"sweep_threads", {"drop_thread"}, {TABLE_PROCESS}},
+    [TABLE_PROCESS] = {"sweep_processes", {"drop_process"}},
+    [TABLE_LOCATION] = {"sweep_locations", {"drop_location", "drop_frames"}, {TABLE_MODULE}},
+    [TABLE_FUNCTION] = {"sweep_functions", {"drop_function"}},
+    [TABLE_FILE] = {"sweep_files", {"drop_file"}},
+    [TABLE_MODULE] = {"sweep_modules", {"drop_module"}},
+};
+
+Collection collection_start(Catalog *catalog)
+{
+    catalog_forget(catalog);
+    catalog->in_use = g_new(IdSet *, TABLE_COUNT);
+    for (Table table = 0; table < TABLE_COUNT; table++)
+        catalog->in_use[table] = id_set_new();
+    Collection collection = {.active = true, .marking = true, .last_total.time_ns = INT64_MIN};
+    memcpy(collection.last_id, catalog->last_id, sizeof collection.last_id);
+    return collection;
+}
+
+void collection_end(Catalog *catalog)
+{
+    for (Table table = 0; catalog->in_use && table < TABLE_COUNT; table++)
+        id_set_free(catalog->in_use[table]);
+    g_clear_pointer(&catalog->in_use, g_free);
+}
+
+static void mark_totals(Collection *collection, IdSet **in_use, Session *session)
+{
+    Total *last = &collection->last_total;
+    g_autoptr(GArray) rows = session_rows(session, "read_totals",
+                                          VALUES(sql_number(last->time_ns), sql_number(last->stack),
+                                                 sql_number(last->thread), sql_number(last->state),
+                                                 sql_number(MARK_ROWS)),
+                                          sizeof(Total));
+    for (guint i = 0; i < rows->len; i++) {
+        *last = g_array_index(rows, Total, i);
+        id_set_add(in_use[TABLE_STACK], last->stack);
+        id_set_add(in_use[TABLE_THREAD], last->thread);
+    }
+    collection->marking = rows->len == MARK_ROWS;
+}
+
+static void mark_references(Table table, const Swept *row, IdSet **in_use, Session *session)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(row->references); i++)
+        if (row->references[i] != 0)
+            id_set_add(in_use[sweeps[table].referred[i]], row->references[i]);
+    if (table != TABLE_LOCATION)
+        return;
+    sqlite3_stmt *frame = session_query(session, "frame_names", VALUES(sql_number(row->id)));
+    while (session_next(session, frame)) {
+        id_set_add(in_use[TABLE_FUNCTION], sqlite3_column_int64(frame, 0));
+        id_set_add(in_use[TABLE_FILE], sqlite3_column_int64(frame, 1));
+    }
+}
+
+static void delete_row(Table table, const Swept *row, Session *session)
+{
+    Values values =
+        VALUES(sql_number(row->id), sql_number(row->references[0]), sql_number(row->references[1]));
+    for (size_t i = 0; i < G_N_ELEMENTS(sweeps[table].deletions) && sweeps[table].deletions[i]; i++)
+        session_run(session, sweeps[table].deletions[i], values);
+}
+
+static void sweep(Collection *collection, IdSet **in_use, Session *session)
+{
+    Table table = collection->table;
+    g_autoptr(GArray) rows = session_rows(
+        session, sweeps[table].list,
+        VALUES(sql_number(collection->last_id[table]), sql_number(SWEEP_ROWS)), sizeof(Swept));
+    for (guint i = 0; i < rows->len; i++) {
+        const Swept *row = &g_array_index(rows, Swept, i);
+        if (id_set_contains(in_use[table], row->id))
+            mark_references(table, row, in_use, session);
+        else
+            delete_row(table, row, session);
+        collection->last_id[table] = row->id - 1;
+    }
+    if (rows->len < SWEEP_ROWS)
+        collection->active = ++collection->table < TABLE_COUNT;
+}
+
+void collection_slice(Collection *collection, Catalog *catalog, Session *session)
+{
+    if (collection->marking)
+        mark_totals(collection, catalog->in_use, session);
+    else
+        sweep(collection, catalog->in_use, session);
+}

@@ -1,0 +1,301 @@
+/* Decides what a slice does. Each is one transaction, and only one that commits counts as progress.
+ *
+ * Past the high-water mark, relief goes through the stages below until the store is under the low
+ * mark. What a row frees is known only after a collection, so relief comes in rounds: give up the
+ * share of the rows by which the store is too large, collect, and measure again.
+ */
+#include "store/retention.h"
+
+#include "store/collection.h"
+#include "store/discard.h"
+#include "store/fold.h"
+#include "store/upkeep.h"
+#include "store/writer_internal.h"
+
+/* In percent of the size limit. The rest is for the log, and for what comes in during relief. */
+#define HIGH_WATER 75
+#define LOW_WATER 60
+#define LARGEST_FILE 85
+
+#define HOUR_NS (3600 * NS_PER_SECOND)
+/* Free pages that may stay in the file, to be used again. */
+#define SPARE_BYTES (INT64_C(64) << 20)
+/* Garbage of less than one row in this many is not worth a collection of its own. */
+#define NEGLIGIBLE_ONE_IN 256
+
+/* After the last of these, the oldest is deleted. */
+static const struct {
+    int folds;
+    bool spares_recent;
+} stages[] = {{1, true}, {2, true}, {3, true}, {2, false}, {3, false}, {4, false}, {5, false}};
+
+typedef struct {
+    Fold fold;
+    Collection collection;
+    bool wants_collection;
+    int64_t garbage_rows; /* totals changed or deleted since the last collection */
+    int64_t collected_ns;
+    bool relieving;
+    size_t stage;
+    int64_t owed_rows; /* in this round */
+    bool vacuuming;
+} Progress;
+
+struct Retention {
+    Store *store;
+    RetentionLimits limits;
+    int wait_ms;
+    Catalog *catalog; /* NULL while there is no always-on profile */
+    Progress progress;
+    int64_t last_now_ns;
+    int64_t trusted_ns; /* the last time that did not follow a leap of the clock */
+    int64_t doubt_until_ns;
+};
+
+Retention *retention_new(Store *store, const RetentionLimits *limits, GError **error)
+{
+    if (!store_claim_for_daemon(store, error))
+        return NULL;
+    Retention *retention = g_new0(Retention, 1);
+    retention->store = store;
+    retention->wait_ms = STORE_BRIEF_WAIT_MS;
+    retention_set_limits(retention, limits);
+    return retention;
+}
+
+void retention_free(Retention *retention)
+{
+    if (retention->catalog) {
+        collection_end(retention->catalog);
+        catalog_unref(retention->catalog);
+    }
+    g_free(retention);
+}
+
+static int64_t wal_limit_bytes(const Retention *retention)
+{
+    int64_t share_bytes = retention->limits.max_size_bytes / 16;
+    return share_bytes ? MIN(share_bytes, STORE_WAL_BYTES) : STORE_WAL_BYTES;
+}
+
+void retention_set_limits(Retention *retention, const RetentionLimits *limits)
+{
+    retention->limits = *limits;
+    retention->progress.relieving = false;
+    store_limit_wal(retention->store, wal_limit_bytes(retention));
+}
+
+void retention_request_vacuum(Retention *retention)
+{
+    retention->progress.wants_collection = true;
+    retention->progress.vacuuming = true;
+}
+
+/* A clock that leaps ahead may be wrong, and what is merged or deleted does not come back. So
+ * nothing ages until the new time has held for an hour, or the clock has been put back. */
+static int64_t trusted_time_ns(Retention *retention, int64_t now_ns)
+{
+    if (retention->last_now_ns != 0 && now_ns - retention->last_now_ns > HOUR_NS)
+        retention->doubt_until_ns = now_ns + HOUR_NS;
+    if (now_ns >= retention->doubt_until_ns || now_ns - retention->trusted_ns <= HOUR_NS) {
+        retention->trusted_ns = now_ns;
+        retention->doubt_until_ns = 0;
+    }
+    retention->last_now_ns = now_ns;
+    return retention->trusted_ns;
+}
+
+static int64_t percent_of_limit(const Retention *retention, int percent)
+{
+    int64_t limit_bytes = retention->limits.max_size_bytes;
+    return limit_bytes ? limit_bytes / 100 * percent : INT64_MAX;
+}
+
+static void note_garbage(Progress *progress, int64_t rows)
+{
+    progress->garbage_rows += rows;
+    progress->owed_rows -= rows;
+    if (progress->relieving && progress->owed_rows <= 0 && rows > 0)
+        progress->wants_collection = true;
+}
+
+/* The oldest bin or unnamed recording, if it ends by `limit_ns`. */
+static bool delete_oldest(Progress *progress, Session *session, int64_t limit_ns)
+{
+    struct {
+        int64_t id;
+        int64_t end_ns;
+    } oldest = {0, limit_ns};
+    sqlite3_stmt *query =
+        session_query(session, "unnamed_recordings", VALUES(sql_number(limit_ns)));
+    while (session_next(session, query)) {
+        int64_t id = sqlite3_column_int64(query, 0);
+        if (oldest.id == 0 && !store_recording_is_live(session->store, id)) {
+            oldest.id = id;
+            oldest.end_ns = sqlite3_column_int64(query, 1);
+        }
+    }
+    int64_t rows = bins_delete_slice(session, oldest.end_ns);
+    note_garbage(progress, rows);
+    if (rows != 0 || oldest.id == 0)
+        return rows != 0;
+    session->recording_id = oldest.id;
+    progress->owed_rows = 0;
+    return discard_recording(session);
+}
+
+static bool start_fold(Progress *progress, Session *session, int64_t now_ns)
+{
+    Bin bin;
+    int64_t recent_ns = stages[progress->stage].spares_recent ? RECENT_NS : 0;
+    if (!bin_find(session, "bin_to_fold",
+                  VALUES(sql_number(stages[progress->stage].folds), sql_number(now_ns - recent_ns),
+                         sql_number(now_ns + recent_ns)),
+                  &bin))
+        return false;
+    progress->fold = fold_start(&bin);
+    return true;
+}
+
+static bool relieve(Retention *retention, Session *session, int64_t now_ns)
+{
+    Progress *progress = &retention->progress;
+    int64_t used_bytes = session_value(session, "used_bytes", NO_VALUES);
+    int64_t low_bytes = percent_of_limit(retention, LOW_WATER);
+    if (!progress->relieving)
+        progress->stage = progress->owed_rows = 0;
+    progress->relieving =
+        used_bytes > (progress->relieving ? low_bytes : percent_of_limit(retention, HIGH_WATER));
+    if (!progress->relieving)
+        return false;
+
+    int64_t rows = session_value(session, "count_rows", NO_VALUES);
+    if (progress->owed_rows <= 0)
+        progress->owed_rows = 1 + (int64_t)(rows * (1 - (double)low_bytes / used_bytes));
+    while (progress->stage < G_N_ELEMENTS(stages)) {
+        if (start_fold(progress, session, now_ns))
+            return true;
+        bool last = ++progress->stage == G_N_ELEMENTS(stages);
+        progress->wants_collection = last || progress->garbage_rows > rows / NEGLIGIBLE_ONE_IN;
+        if (progress->wants_collection)
+            return true;
+    }
+    if (delete_oldest(progress, session, now_ns - RECENT_NS))
+        return true;
+    /* What remains is recent, has a name, or is being written. */
+    progress->relieving = false;
+    return false;
+}
+
+static bool shrink(Retention *retention, Session *session)
+{
+    int64_t free_bytes = session_value(session, "free_pages", NO_VALUES) * STORE_PAGE_BYTES;
+    int64_t file_bytes = session_value(session, "used_bytes", NO_VALUES) + free_bytes;
+    int64_t spare_bytes = retention->limits.max_size_bytes / 4 ?: SPARE_BYTES;
+    bool wanted = retention->progress.vacuuming || free_bytes > spare_bytes ||
+                  file_bytes > percent_of_limit(retention, LARGEST_FILE);
+    return wanted && shrink_slice(session);
+}
+
+/* Without pressure, what expired bins leave behind goes within a day, or the age limit. */
+static bool collection_is_due(Retention *retention, int64_t now_ns)
+{
+    Progress *progress = &retention->progress;
+    int64_t interval_ns = MIN(retention->limits.max_age_ns ?: INT64_MAX, 24 * HOUR_NS);
+    progress->wants_collection =
+        progress->garbage_rows > 0 && ABS(now_ns - progress->collected_ns) >= interval_ns;
+    return progress->wants_collection;
+}
+
+static bool do_next(Retention *retention, Session *session, int64_t now_ns)
+{
+    int64_t aged_ns = trusted_time_ns(retention, now_ns);
+    int64_t max_age_ns = retention->limits.max_age_ns;
+    return discard_slice(session) ||
+           (max_age_ns && delete_oldest(&retention->progress, session, aged_ns - max_age_ns)) ||
+           bins_merge_slice(session, aged_ns) || relieve(retention, session, now_ns) ||
+           collection_is_due(retention, aged_ns) || shrink(retention, session);
+}
+
+/* Ends the session, with all that the catalog and the writer hold. */
+static bool commit_all(Retention *retention, Session *session, int64_t now_ns, GError **error)
+{
+    if (retention->store->continuous_writer)
+        return recording_writer_commit(retention->store->continuous_writer, session, now_ns, error);
+    catalog_write(retention->catalog, session);
+    if (!session_end(session, error))
+        return false;
+    catalog_committed(retention->catalog);
+    return true;
+}
+
+static bool run_slice(Retention *retention, Session *session, int64_t now_ns, bool *more,
+                      GError **error)
+{
+    Progress *progress = &retention->progress;
+    Catalog *catalog = retention->catalog;
+    *more = true;
+    if (progress->collection.active) {
+        collection_slice(&progress->collection, catalog, session);
+        return session_end(session, error);
+    }
+    if (progress->wants_collection && !progress->fold.active && catalog) {
+        if (!commit_all(retention, session, now_ns, error))
+            return false;
+        progress->collection = collection_start(catalog);
+        progress->wants_collection = false;
+        progress->garbage_rows = progress->owed_rows = 0;
+        progress->collected_ns = now_ns;
+        return true;
+    }
+    if (!progress->fold.active)
+        *more = do_next(retention, session, now_ns);
+    if (!progress->fold.active)
+        return session_end(session, error);
+    note_garbage(progress, fold_slice(&progress->fold, catalog, session));
+    return commit_all(retention, session, now_ns, error);
+}
+
+bool retention_step(Retention *retention, int64_t now_ns, bool *more, GError **error)
+{
+    Store *store = retention->store;
+    *more = false;
+    Session session = session_begin(store, 0, retention->wait_ms);
+    if (session.busy && retention->wait_ms == STORE_BRIEF_WAIT_MS) {
+        session_end(&session, NULL);
+        return true;
+    }
+    /* Recording 0 has rows of its own, and -1 has none. */
+    session.recording_id = session_value(&session, "find_continuous", NO_VALUES) ?: -1;
+    if (!retention->catalog && session.recording_id > 0)
+        retention->catalog = catalog_open(&session, true);
+
+    Progress before = retention->progress;
+    bool done = run_slice(retention, &session, now_ns, more, error);
+    if (!done) {
+        retention->progress = before;
+        *more = false;
+    }
+    if (retention->catalog && !retention->progress.collection.active)
+        collection_end(retention->catalog);
+    bool vacuumed = done && !*more && retention->progress.vacuuming;
+    if (vacuumed)
+        retention->progress.vacuuming = false;
+    if (!done || vacuumed || store_wal_size_bytes(store) > 2 * wal_limit_bytes(retention))
+        store_empty_wal(store);
+    return done;
+}
+
+bool store_vacuum(Store *store, GError **error)
+{
+    g_autoptr(Retention) retention = retention_new(store, &(RetentionLimits){0}, NULL);
+    if (!retention)
+        return reclaim_all(store, error);
+    retention->wait_ms = STORE_PATIENCE_MS;
+    retention_request_vacuum(retention);
+    /* As of the epoch, nothing is old enough to be merged. */
+    for (bool more = true; more;)
+        if (!retention_step(retention, 0, &more, error))
+            return false;
+    return true;
+}
