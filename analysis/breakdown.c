@@ -1,0 +1,174 @@
+#include "analysis/breakdown.h"
+
+static Place place_of(const Profile *profile, const ProfileFrame *frame, Grouping grouping)
+{
+    const char *module = profile_module_of(profile, frame)->path;
+    uint64_t function_start = profile_location(profile, frame->location)->function_start;
+    switch (grouping) {
+    case GROUP_FUNCTION:
+    case GROUP_REAL_FUNCTION:
+        return (Place){.module = module, .function = frame->function};
+    case GROUP_LINE:
+        return (Place){.file = frame->line ? frame->file : NULL,
+                       .line = frame->line,
+                       .function = frame->function};
+    case GROUP_SOURCE_LINE:
+        return (Place){.file = frame->file, .line = frame->line};
+    case GROUP_FILE:
+        return (Place){.file = frame->file, .module = frame->file ? NULL : module};
+    case GROUP_SYMBOL:
+        return (Place){.module = module,
+                       .function = frame->function,
+                       .symbol = frame->symbol,
+                       .address = frame->function || frame->symbol ? 0 : function_start};
+    default:
+        return (Place){.module = module};
+    }
+}
+
+/* Equal strings are equal pointers, and a Place has no padding. */
+static unsigned place_hash(const void *key)
+{
+    const Place *place = key;
+    const uint64_t words[] = {(uintptr_t)place->module,
+                              (uintptr_t)place->function,
+                              (uintptr_t)place->symbol,
+                              (uintptr_t)place->file,
+                              place->line,
+                              place->address};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        hash = (hash ^ words[i]) * 0x9e3779b97f4a7c15;
+    return hash >> 32;
+}
+
+static gboolean place_equal(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(Place)) == 0;
+}
+
+static void group_frames(Breakdown *breakdown, Grouping grouping)
+{
+    const Profile *profile = breakdown->tree->profile;
+    g_autoptr(GHashTable) indices = g_hash_table_new_full(place_hash, place_equal, g_free, NULL);
+    for (uint32_t i = 0; i < profile->frames->len; i++) {
+        const ProfileFrame *frame = profile_frame(profile, i);
+        if (grouping == GROUP_REAL_FUNCTION)
+            frame = profile_frame(profile, profile_location(profile, frame->location)->outermost);
+        Place place = place_of(profile, frame, grouping);
+        void *index = NULL;
+        if (!g_hash_table_lookup_extended(indices, &place, NULL, &index)) {
+            index = GUINT_TO_POINTER(breakdown->rows->len);
+            g_hash_table_insert(indices, g_memdup2(&place, sizeof place), index);
+            BreakdownRow row = {.place = place, .example = frame, .one_module = true};
+            g_array_append_val(breakdown->rows, row);
+        }
+        breakdown->row_of_frame[i] = GPOINTER_TO_UINT(index);
+
+        BreakdownRow *row = breakdown_row(breakdown, breakdown->row_of_frame[i]);
+        if (!row->example->location)
+            row->example = frame;
+        row->one_module &= profile_module_of(profile, frame)->path ==
+                           profile_module_of(profile, row->example)->path;
+    }
+}
+
+static void add_self(Cost *cost, const CallNode *node, const ProfileLocation *location)
+{
+    int64_t skid_ns = location->follows_body ? node->self_ns : 0;
+    cost->self_samples += node->self_samples;
+    cost->self_ns += node->self_ns;
+    if (location->part == PART_PROLOGUE) {
+        cost->prologue_ns += node->self_ns;
+        cost->prologue_skid_ns += skid_ns;
+    } else if (location->part == PART_EPILOGUE) {
+        cost->epilogue_ns += node->self_ns;
+        cost->epilogue_skid_ns += skid_ns;
+    } else if (location->part == PART_RETURN) {
+        cost->return_ns += node->self_ns;
+    }
+}
+
+static void add_costs(Breakdown *breakdown)
+{
+    const CallTree *tree = breakdown->tree;
+    g_autofree uint32_t *counted_until = g_new0(uint32_t, breakdown->rows->len);
+    for (uint32_t i = 1; i < tree->count; i++) {
+        const CallNode *node = &tree->nodes[i];
+        const ProfileLocation *location = profile_location(tree->profile, node->location);
+        for (uint32_t frame = location->innermost; frame <= location->outermost; frame++) {
+            uint32_t row = breakdown->row_of_frame[frame];
+            breakdown_row(breakdown, row)->cost.total_ns +=
+                call_tree_count_once(tree, i, &counted_until[row]);
+        }
+        if (!node->self_samples)
+            continue;
+        add_self(&breakdown_row(breakdown, breakdown->row_of_frame[location->innermost])->cost,
+                 node, location);
+        if (node->own_frame) {
+            Cost *cost = &breakdown_row(breakdown, breakdown->row_of_frame[node->own_frame])->cost;
+            cost->own_samples += node->self_samples;
+            cost->own_ns += node->self_ns;
+        }
+    }
+}
+
+Breakdown *breakdown_new(const CallTree *tree, Grouping grouping)
+{
+    Breakdown *breakdown = g_new(Breakdown, 1);
+    *breakdown = (Breakdown){
+        .tree = tree,
+        .rows = g_array_new(false, false, sizeof(BreakdownRow)),
+        .row_of_frame = g_new(uint32_t, tree->profile->frames->len),
+    };
+    group_frames(breakdown, grouping);
+    add_costs(breakdown);
+    return breakdown;
+}
+
+void breakdown_free(Breakdown *breakdown)
+{
+    g_array_unref(breakdown->rows);
+    g_free(breakdown->row_of_frame);
+    g_free(breakdown);
+}
+
+static int64_t rank_of(const Cost *cost, BreakdownOrder order)
+{
+    switch (order) {
+    case ORDER_SELF:
+        return cost->self_ns;
+    case ORDER_OWN:
+        return cost->own_ns;
+    case ORDER_TOTAL:
+        return cost->total_ns;
+    default:
+        return MAX(cost->self_ns, cost->own_ns);
+    }
+}
+
+static int compare_rows(const void *left, const void *right, void *order)
+{
+    const Cost *a = &(*(BreakdownRow *const *)left)->cost,
+               *b = &(*(BreakdownRow *const *)right)->cost;
+    const BreakdownOrder orders[] = {*(BreakdownOrder *)order, ORDER_OWN, ORDER_SELF, ORDER_TOTAL};
+    for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
+        if (rank_of(a, orders[i]) != rank_of(b, orders[i]))
+            return rank_of(a, orders[i]) > rank_of(b, orders[i]) ? -1 : 1;
+    return 0;
+}
+
+GPtrArray *breakdown_sorted(const Breakdown *breakdown, BreakdownOrder order)
+{
+    GPtrArray *rows = g_ptr_array_new();
+    for (uint32_t i = 0; i < breakdown->rows->len; i++)
+        if (breakdown_row(breakdown, i)->cost.total_ns)
+            g_ptr_array_add(rows, breakdown_row(breakdown, i));
+    g_ptr_array_sort_with_data(rows, compare_rows, &order);
+    return rows;
+}
+
+int64_t cost_call_overhead_ns(const Cost *cost)
+{
+    return cost->prologue_ns - cost->prologue_skid_ns + cost->epilogue_ns - cost->epilogue_skid_ns;
+}

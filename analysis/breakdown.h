@@ -1,0 +1,76 @@
+/* Self, own and total time of functions, lines, files or binaries. One pass over the tree.
+ *
+ * The function and line groupings give the rows of the views function_profile and line_profile.
+ */
+#pragma once
+
+#include "analysis/call_tree.h"
+
+typedef enum {
+    GROUP_FUNCTION,      /* by module and function */
+    GROUP_LINE,          /* by file, line and function */
+    GROUP_FILE,          /* by file; code with no file by module */
+    GROUP_MODULE,        /* by module */
+    GROUP_SYMBOL,        /* by module and symbol; code with no name by its function's start */
+    GROUP_SOURCE_LINE,   /* by file and line */
+    GROUP_REAL_FUNCTION, /* as GROUP_FUNCTION, with inlined code part of what it is inlined into */
+} Grouping;
+
+/* What a grouping does not go by is NULL or 0. */
+typedef struct {
+    const char *module;
+    const char *function;
+    const char *symbol;
+    const char *file;
+    uint64_t line;
+    uint64_t address;
+} Place;
+
+typedef struct {
+    int64_t self_samples;
+    int64_t self_ns;
+    int64_t own_samples;
+    int64_t own_ns;
+    int64_t total_ns;
+    int64_t prologue_ns; /* these three are parts of self time */
+    int64_t epilogue_ns;
+    int64_t return_ns;
+    int64_t prologue_skid_ns; /* the part that waited for the body instruction before it */
+    int64_t epilogue_skid_ns;
+} Cost;
+
+typedef struct {
+    Place place;
+    Cost cost;
+    const ProfileFrame *example; /* one of its frames */
+    bool one_module;             /* all its frames are in the example's */
+} BreakdownRow;
+
+typedef struct {
+    const CallTree *tree;
+    GArray *rows;           /* of BreakdownRow, some without samples */
+    uint32_t *row_of_frame; /* indices into the profile's frames and into `rows` */
+} Breakdown;
+
+typedef enum {
+    ORDER_HOTTEST, /* the larger of self and own */
+    ORDER_SELF,
+    ORDER_OWN,
+    ORDER_TOTAL,
+} BreakdownOrder;
+
+/* `tree` outlives the breakdown. */
+Breakdown *breakdown_new(const CallTree *tree, Grouping grouping);
+void breakdown_free(Breakdown *breakdown);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Breakdown, breakdown_free)
+
+static inline BreakdownRow *breakdown_row(const Breakdown *breakdown, uint32_t index)
+{
+    return &g_array_index(breakdown->rows, BreakdownRow, index);
+}
+
+/* The rows that have samples, largest first. Of BreakdownRow, which stay the breakdown's. */
+GPtrArray *breakdown_sorted(const Breakdown *breakdown, BreakdownOrder order);
+
+/* The time that entering and leaving took. */
+int64_t cost_call_overhead_ns(const Cost *cost);

@@ -1,0 +1,43 @@
+/* The sampled stacks as one tree, in preorder.
+ *
+ * A node is a location under its callers. The nodes below node i are i+1 up to its `end`, so "once
+ * for each sample" is a comparison of indices and no analysis walks a stack. Node 0 is the root,
+ * which has no location of its own. Building is O(stacks + totals).
+ */
+#pragma once
+
+#include "store/read/profile.h"
+
+typedef struct {
+    uint32_t parent;
+    uint32_t end;
+    uint32_t location;
+    uint32_t own_frame; /* the innermost frame of the user's code, here or above; or 0 */
+    int64_t self_samples;
+    int64_t self_ns;
+    int64_t total_ns;
+} CallNode;
+
+typedef struct {
+    const Profile *profile;
+    CallNode *nodes;
+    uint32_t count;
+    int64_t samples;
+    int64_t weight_ns;
+} CallTree;
+
+/* Of all the profile's totals. `profile` outlives the tree. */
+CallTree *call_tree_new(const Profile *profile);
+void call_tree_free(CallTree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
+
+/* For a sum that takes each sample once, however often its stack holds the thing summed. Visit the
+ * nodes in order, with `*counted_until` 0 at first. Gives what this node adds. */
+static inline int64_t call_tree_count_once(const CallTree *tree, uint32_t node,
+                                           uint32_t *counted_until)
+{
+    if (node < *counted_until)
+        return 0;
+    *counted_until = tree->nodes[node].end;
+    return tree->nodes[node].total_ns;
+}

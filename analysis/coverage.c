@@ -1,0 +1,76 @@
+#include "analysis/coverage.h"
+
+static int compare_gaps(const void *left, const void *right)
+{
+    const SymbolGap *a = left, *b = right;
+    return (a->no_line_ns < b->no_line_ns) - (a->no_line_ns > b->no_line_ns);
+}
+
+/* The kernel and the vDSO never have lines, so only their missing names are a gap. */
+static bool is_gap(const SymbolGap *gap)
+{
+    const ProfileModule *module = gap->module;
+    if (!module || !module->path)
+        return false;
+    if (*module->path == '[')
+        return gap->unnamed_ns && !g_str_equal(module->path, "[vdso]");
+    return gap->no_line_ns && (module->level < SYMBOLS_LINES || module->missing_file ||
+                               (gap->own && gap->no_line_ns > gap->unnamed_ns));
+}
+
+Coverage coverage_measure(const CallTree *tree)
+{
+    const Profile *profile = tree->profile;
+    Coverage coverage = {.gaps = g_array_new(false, false, sizeof(SymbolGap))};
+    g_autofree int64_t *self_ns = g_new0(int64_t, profile->locations->len);
+    for (uint32_t i = 1; i < tree->count; i++)
+        self_ns[tree->nodes[i].location] += tree->nodes[i].self_ns;
+
+    g_autofree SymbolGap *by_module = g_new0(SymbolGap, profile->modules->len);
+    for (uint32_t i = 1; i < profile->locations->len; i++) {
+        const ProfileFrame *frame = profile_frame(profile, profile_location(profile, i)->innermost);
+        SymbolGap *gap = &by_module[profile_location(profile, i)->module];
+        gap->module = profile_module_of(profile, frame);
+        gap->own |= frame->own;
+        gap->unnamed_ns += frame->function ? 0 : self_ns[i];
+        if (g_strcmp0(gap->module->path, "[kernel]") == 0) {
+            coverage.kernel_ns += self_ns[i];
+            gap->no_line_ns = gap->unnamed_ns;
+        } else if (frame->line) {
+            coverage.line_ns += self_ns[i];
+        } else {
+            gap->no_line_ns += self_ns[i];
+        }
+    }
+    for (uint32_t i = 1; i < profile->modules->len; i++)
+        if (is_gap(&by_module[i]))
+            g_array_append_val(coverage.gaps, by_module[i]);
+    g_array_sort(coverage.gaps, compare_gaps);
+    return coverage;
+}
+
+void coverage_clear(Coverage *coverage)
+{
+    g_clear_pointer(&coverage->gaps, g_array_unref);
+}
+
+char *symbol_gap_describe(const ProfileModule *module, bool own)
+{
+    if (module->problem)
+        return g_strdup_printf("has no symbols to go by: %s", module->problem);
+    if (g_str_equal(module->path, "[kernel]"))
+        return g_strdup("has no symbols; check that /proc/kallsyms shows addresses to root");
+    if (g_str_equal(module->path, "[jit]"))
+        return g_strdup("is generated code without names");
+
+    const char *lack = module->level >= SYMBOLS_LINES ? "has no line information for that code"
+                       : module->level == SYMBOLS_FUNCTIONS ? "has no line information"
+                                                            : "is stripped";
+    if (!own)
+        return g_strdup_printf("%s; install its -dbgsym or -dbg package, and record again", lack);
+    if (module->missing_file)
+        return g_strdup_printf("lacks its debug file %s; put that back, and record again",
+                               module->missing_file);
+    return g_strdup_printf("%s; rebuild it with -g%s", lack,
+                           module->level < SYMBOLS_FUNCTIONS ? ", and do not strip it" : "");
+}

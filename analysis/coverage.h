@@ -1,0 +1,24 @@
+/* How much of a profile has names and lines, and which binaries lack them. Goes by self time. */
+#pragma once
+
+#include "analysis/call_tree.h"
+
+typedef struct {
+    const ProfileModule *module;
+    int64_t unnamed_ns; /* in code with no function name */
+    int64_t no_line_ns; /* in code with no line, named or not */
+    bool own;           /* it holds the user's code */
+} SymbolGap;
+
+typedef struct {
+    int64_t kernel_ns;
+    int64_t line_ns; /* outside the kernel, on a known line */
+    GArray *gaps;    /* of SymbolGap, largest first: binaries without line information */
+} Coverage;
+
+Coverage coverage_measure(const CallTree *tree);
+void coverage_clear(Coverage *coverage);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Coverage, coverage_clear)
+
+/* What the binary lacks and how to get it: "has no line information; rebuild it with -g". */
+char *symbol_gap_describe(const ProfileModule *module, bool own);

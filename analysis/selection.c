@@ -1,0 +1,191 @@
+#include "analysis/selection.h"
+
+#include "analysis/filters.h"
+#include "analysis/names.h"
+#include "common/clock.h"
+#include "common/error.h"
+
+#include <inttypes.h>
+
+#define RECENT_NS (NS_PER_SECOND * 15 * 60)
+
+const Recording *recording_find(GPtrArray *recordings, const char *id_or_name, GError **error)
+{
+    int64_t id = 0;
+    g_ascii_string_to_signed(id_or_name, 10, 1, INT64_MAX, &id, NULL);
+    const Recording *named = NULL;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (unsigned i = 0; i < recordings->len; i++) {
+        const Recording *recording = recordings->pdata[i];
+        if (recording->id == id)
+            return recording;
+        if (g_strcmp0(recording->name, id_or_name) == 0)
+            named = recording;
+        if (recording->name)
+            g_ptr_array_add(names, recording->name);
+    }
+    if (named)
+        return named;
+    g_autofree char *nearest = id ? NULL : name_nearest(id_or_name, names);
+    if (nearest)
+        (void)fail(error, "no recording '%s'; did you mean %s?", id_or_name, nearest);
+    else
+        (void)fail(error, "no recording '%s'; profctl list shows what there is", id_or_name);
+    return NULL;
+}
+
+static GPtrArray *only(const Recording *recording)
+{
+    GPtrArray *recordings = g_ptr_array_new();
+    g_ptr_array_add(recordings, (void *)recording);
+    return recordings;
+}
+
+static void add_always_on(GPtrArray *candidates, GPtrArray *recordings)
+{
+    g_autoptr(GPtrArray) continuous = g_ptr_array_new();
+    for (unsigned i = 0; i < recordings->len; i++)
+        if (((const Recording *)recordings->pdata[i])->continuous)
+            g_ptr_array_add(continuous, recordings->pdata[i]);
+    if (continuous->len)
+        g_ptr_array_add(candidates, g_steal_pointer(&continuous));
+}
+
+static void add_newest_first(GPtrArray *candidates, GPtrArray *recordings, uint32_t uid, bool owned)
+{
+    for (unsigned i = recordings->len; i-- > 0;) {
+        const Recording *recording = recordings->pdata[i];
+        if (!recording->continuous && (recording->owner_uid == uid) == owned)
+            g_ptr_array_add(candidates, only(recording));
+    }
+}
+
+/* Each candidate is an array of recordings. */
+static bool list_candidates(const Selection *selection, const SelectionRequest *request,
+                            GPtrArray *candidates, GError **error)
+{
+    GPtrArray *recordings = selection->all_recordings;
+    const char *path = store_path(selection->store);
+    if (request->recording) {
+        const Recording *recording = recording_find(recordings, request->recording, error);
+        if (!recording)
+            return false;
+        g_ptr_array_add(candidates, only(recording));
+        return recording->continuous || !request->has_range ||
+               fail_usage(error, "--since and --until pick from the always-on profile; leave out "
+                                 "either them or --recording");
+    }
+    if (request->has_range) {
+        add_always_on(candidates, recordings);
+        return candidates->len ||
+               fail(error, "%s has no always-on profile; leave out --since and --until", path);
+    }
+    add_newest_first(candidates, recordings, request->caller_uid, true);
+    add_always_on(candidates, recordings);
+    add_newest_first(candidates, recordings, request->caller_uid, false);
+    return candidates->len || fail(error, "%s has no recordings; run profctl record first", path);
+}
+
+static bool has_what_was_asked(const SelectionRequest *request, const Profile *profile)
+{
+    return filters_match_any(&request->filters, profile) &&
+           (!request->has_subject || request->has_subject(profile, request->subject));
+}
+
+/* If no candidate has it, the first is the one to say what is missing. */
+static bool pick(Selection *selection, const SelectionRequest *request, GError **error)
+{
+    g_autoptr(GPtrArray) candidates =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    if (!list_candidates(selection, request, candidates, error))
+        return false;
+    for (unsigned i = 0; i < candidates->len; i++) {
+        g_autoptr(Profile) profile =
+            profile_read_names(selection->store, candidates->pdata[i], error);
+        if (!profile)
+            return false;
+        bool found = candidates->len == 1 || has_what_was_asked(request, profile);
+        if (found || i == 0) {
+            g_clear_pointer(&selection->profile, profile_free);
+            g_clear_pointer(&selection->recordings, g_ptr_array_unref);
+            selection->profile = g_steal_pointer(&profile);
+            selection->recordings = g_ptr_array_ref(candidates->pdata[i]);
+        }
+        if (found)
+            break;
+    }
+    return selection->recordings != NULL;
+}
+
+static char *format_second(int64_t time_ns)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(time_ns / NS_PER_SECOND);
+    return g_date_time_format(time, "%F %T");
+}
+
+static bool fail_no_samples(const Selection *selection, bool has_range, GError **error)
+{
+    const Recording *recording = selection_recording(selection);
+    if (!recording->continuous)
+        return fail(error,
+                    "recording %" PRId64 " has no samples; record for longer, or raise --freq",
+                    recording->id);
+    g_autofree char *start = format_second(recording->start_ns);
+    g_autofree char *end = format_second(recording->end_ns);
+    return fail(error, "no samples %s; pick a time from %s to %s with --since and --until",
+                has_range ? "in that time" : "in the last 15 minutes", start, end);
+}
+
+static bool read_samples(Selection *selection, const SelectionRequest *request, GError **error)
+{
+    selection->range = ALL_TIME;
+    if (request->has_range)
+        selection->range = request->range;
+    else if (!request->recording && selection_recording(selection)->continuous)
+        selection->range.start_ns = request->now_ns - RECENT_NS;
+
+    Profile *profile = selection->profile;
+    g_autofree char *name = selection_name(selection);
+    if (!profile_read_totals(profile, selection->range, error))
+        return false;
+    if (!profile->totals->len)
+        return request->may_be_empty ||
+               fail_no_samples(selection, request->has_range || request->recording, error);
+    if (request->own_directories && !filters_set_own(request->own_directories, profile))
+        return fail(error, "no code in %s is under --own %s; report --by file --json has the paths",
+                    name, request->own_directories[0]);
+    return filters_apply(&request->filters, profile, name, error);
+}
+
+Selection *selection_new(const char *store_path, const SelectionRequest *request, GError **error)
+{
+    g_autoptr(Selection) selection = g_new0(Selection, 1);
+    selection->store = store_open(store_path, STORE_READ, error);
+    if (!selection->store || !store_begin_snapshot(selection->store, error))
+        return NULL;
+    selection->all_recordings = store_read_recordings(selection->store, error);
+    if (!selection->all_recordings || !pick(selection, request, error) ||
+        !read_samples(selection, request, error))
+        return NULL;
+    /* A reader that waits in a pager must not keep the writer's log from being emptied. */
+    g_clear_pointer(&selection->store, store_close);
+    selection->tree = call_tree_new(selection->profile);
+    return g_steal_pointer(&selection);
+}
+
+void selection_free(Selection *selection)
+{
+    g_clear_pointer(&selection->tree, call_tree_free);
+    g_clear_pointer(&selection->profile, profile_free);
+    g_clear_pointer(&selection->recordings, g_ptr_array_unref);
+    g_clear_pointer(&selection->all_recordings, g_ptr_array_unref);
+    g_clear_pointer(&selection->store, store_close);
+    g_free(selection);
+}
+
+char *selection_name(const Selection *selection)
+{
+    if (selection_recording(selection)->continuous)
+        return g_strdup("that stretch of the always-on profile");
+    return g_strdup_printf("recording %" PRId64, selection_recording(selection)->id);
+}

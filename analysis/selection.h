@@ -1,0 +1,55 @@
+/* Which samples a verb reads: a recording or a stretch of the always-on profile, filtered. */
+#pragma once
+
+#include "analysis/call_tree.h"
+
+/* What is NULL lets every thread pass. */
+typedef struct {
+    GArray *pids; /* of uint32_t */
+    GArray *tids;
+    const char *comm; /* the thread's name, or its process's */
+    const char *unit; /* ".service" may be left out */
+    const char *host;
+} Filters;
+
+typedef struct {
+    const char *recording; /* an id or a name */
+    bool has_range;
+    TimeRange range;
+    Filters filters;
+    const char *const *own_directories; /* absolute; if given, only code under them is the user's */
+    bool may_be_empty;
+    uint32_t caller_uid;
+    int64_t now_ns;
+    /* Whether a profile's names hold what the verb is after. May be NULL. */
+    bool (*has_subject)(const Profile *profile, const void *subject);
+    const void *subject;
+} SelectionRequest;
+
+typedef struct {
+    Store *store; /* closed once all is read */
+    GPtrArray *all_recordings;
+    GPtrArray *recordings; /* of Recording: one, or several always-on profiles */
+    TimeRange range;       /* as asked for, or ALL_TIME */
+    Profile *profile;      /* with only the totals that passed the filters */
+    CallTree *tree;
+} Selection;
+
+/* With neither recording nor range, picks the first of these that has the threads and the subject
+ * that were asked for: the caller's recordings from the newest, the last 15 minutes of the
+ * always-on profile, and other people's recordings. Fails if the selection has no samples, unless
+ * it may be empty. */
+Selection *selection_new(const char *store_path, const SelectionRequest *request, GError **error);
+void selection_free(Selection *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
+
+static inline const Recording *selection_recording(const Selection *selection)
+{
+    return selection->recordings->pdata[selection->recordings->len - 1];
+}
+
+/* "recording 7" or "that stretch of the always-on profile", for messages. */
+char *selection_name(const Selection *selection);
+
+/* By id, or else the newest of that name. `recordings` is of Recording, oldest first. */
+const Recording *recording_find(GPtrArray *recordings, const char *id_or_name, GError **error);

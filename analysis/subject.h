@@ -1,0 +1,29 @@
+/* The file or function that a user named. */
+#pragma once
+
+#include "analysis/call_tree.h"
+
+typedef struct {
+    const char *file;    /* the source to show */
+    char *function;      /* its short name; NULL if the user named the file */
+    uint32_t first_line; /* the function's declaration, or else its first sampled line */
+    uint32_t last_line;  /* its last sampled line */
+    bool *frames;        /* by index: whether a frame is in it */
+    int64_t total_ns;    /* of the samples with any such frame */
+    int64_t built_ns;    /* when the newest binary that holds it was written; 0 if unknown */
+    const char *binary;  /* that binary */
+    bool own;            /* it is the user's code */
+} Subject;
+
+/* Any end of a path names a file. A function goes by its symbol, or by any end of its full or short
+ * name; its overloads and instantiations in one file are one subject. Only sampled code counts.
+ * `where` names the profile in messages, which list the nearest matches. */
+Subject *subject_find(const CallTree *tree, const char *name, const char *where, GError **error);
+void subject_free(Subject *subject);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)
+
+/* For SelectionRequest.has_subject; `name` is a string. */
+bool subject_is_in(const Profile *profile, const void *name);
+
+/* The shortest end of `file` that names no other file of the profile. Points into `file`. */
+const char *subject_shortest_name(const Profile *profile, const char *file);

@@ -1,0 +1,132 @@
+/* profctl annotate: the source with its cost. */
+#include "analysis/names.h"
+#include "cli/annotation.h"
+#include "cli/describe.h"
+#include "cli/selection_options.h"
+#include "cli/verbs.h"
+
+static GPtrArray *judge_source(const Subject *subject, const Source *source, const GError *problem)
+{
+    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
+    const char *name = name_base(subject->file);
+    if (!source) {
+        g_ptr_array_add(
+            warnings,
+            g_strdup_printf("No source: %s; name its folder with --source-dir.", problem->message));
+        return warnings;
+    }
+    if (source->edited)
+        g_ptr_array_add(warnings, g_strdup_printf("%s has changed; this is the copy that was kept "
+                                                  "with the recording.",
+                                                  name));
+    else if (!source->kept && !g_str_equal(source->path, subject->file))
+        g_ptr_array_add(warnings, g_strdup_printf("The source is from %s.", source->path));
+
+    if (subject->last_line > source->lines->len)
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("Warning: %s is too short to match its binary; name the "
+                                        "right version with --source-dir.",
+                                        name));
+    else if (subject->own && subject->built_ns && source->modified_ns > subject->built_ns)
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("Warning: %s is newer than %s, so its lines may not match; "
+                                        "rebuild, and record again.",
+                                        name, name_base(subject->binary)));
+    return warnings;
+}
+
+static json_t *line_json(const Annotation *annotation, const BreakdownRow *row)
+{
+    const char *text = source_line(annotation->source, row->place.line);
+    json_t *line = json_pack("{so ss?}", "line", json_known(row->place.line), "text", text);
+    cost_add_to_json(&row->cost, line);
+
+    json_t *list = json_array();
+    g_autoptr(GArray) callees = callees_of(annotation->listing->callees, row);
+    for (unsigned i = 0; i < callees->len; i++) {
+        const Callee *callee = &g_array_index(callees, Callee, i);
+        json_array_append_new(list, json_pack("{so sI sb}", "name", json_text(callee->name),
+                                              "weight_ns", (json_int_t)callee->weight_ns,
+                                              "inserted", callee_is_inserted(callee, text)));
+    }
+    json_object_set_new(line, "callees", list);
+    return line;
+}
+
+static json_t *advice_json(const OverheadAdvice *advice)
+{
+    const BreakdownRow *function = advice->function;
+    g_autofree char *text = overhead_advice_text(advice);
+    return json_pack("{ss ss sI sI sI so}", "kind", "call_overhead", "function",
+                     function->place.function, "line", (json_int_t)advice->line, "weight_ns",
+                     (json_int_t)cost_call_overhead_ns(&function->cost), "total_ns",
+                     (json_int_t)function->cost.total_ns, "text", json_text(text));
+}
+
+static void print_json(const Annotation *annotation)
+{
+    const Listing *listing = annotation->listing;
+    const Subject *subject = annotation->subject;
+    json_t *lines = json_array(), *advice = json_array(), *warnings = json_array();
+    for (unsigned i = 0; i < listing->lines->len; i++)
+        json_array_append_new(lines, line_json(annotation, listing->lines->pdata[i]));
+    for (unsigned i = 0; i < listing->advice->len; i++)
+        json_array_append_new(advice,
+                              advice_json(&g_array_index(listing->advice, OverheadAdvice, i)));
+    for (unsigned i = 0; i < annotation->warnings->len; i++)
+        json_array_append_new(warnings, json_text(annotation->warnings->pdata[i]));
+
+    g_autoptr(json_t) document = selection_json(annotation->selection);
+    json_object_update_new(
+        document, json_pack("{ss so so sI so so so}", "file", subject->file, "name",
+                            json_text(subject->function), "source",
+                            json_text(annotation->source ? annotation->source->path : NULL),
+                            "total_ns", (json_int_t)subject->total_ns, "lines", lines, "advice",
+                            advice, "warnings", warnings));
+    json_print(document);
+}
+
+int verb_annotate(int argc G_GNUC_UNUSED, char **argv, GError **error)
+{
+    static const Usage usage = {
+        .operands = "FILE|FUNCTION",
+        .summary =
+            "Shows source code with its cost. Any unambiguous end of a path names a file.\n\n"
+            "OWN is the time on a line, with the library code that it calls or inlines.\n"
+            "TOTAL adds your own functions that it calls.",
+        .examples = "Examples:\n  profctl annotate server.cpp\n"
+                    "  profctl annotate --source-dir ~/src/server Parser::next\n",
+        .min_operands = 1,
+        .max_operands = 1,
+    };
+    gboolean whole = false;
+    const GOptionEntry entries[] = {
+        {"full", 0, 0, G_OPTION_ARG_NONE, &whole, "Also show the lines far from any cost", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_auto(SelectionOptions) options = {0};
+    g_auto(GStrv) operands = selection_options_parse(argv, &usage, entries, &options, error);
+    if (!operands)
+        return 2;
+    g_autofree char *name = g_utf8_make_valid(operands[0], -1);
+    g_autoptr(Selection) selection = selection_options_read(&options, name, error);
+    if (!selection)
+        return 1;
+    g_autofree char *where = selection_name(selection);
+    g_autoptr(Subject) subject = subject_find(selection->tree, name, where, error);
+    if (!subject)
+        return 1;
+
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Source) source =
+        source_find(subject->file, selection_recording(selection)->uuid,
+                    (const char *const *)options.source_directories, &problem);
+    g_autoptr(GPtrArray) warnings = judge_source(subject, source, problem);
+    g_autoptr(Listing) listing = listing_new(selection->tree, subject);
+    Annotation annotation = {selection, subject, listing, source, warnings};
+    if (options.json)
+        print_json(&annotation);
+    else
+        annotation_print_text(&annotation, whole);
+    return 0;
+}

@@ -1,0 +1,138 @@
+#include "cli/describe.h"
+
+#include "cli/format.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+
+#define LEAST_TITLE_WIDTH 16
+#define MOST_TITLE_WIDTH 100
+#define MOST_GAPS 3
+
+static void print_heading(const Screen *screen, const char *lead, const char *title,
+                          const char *detail)
+{
+    g_autofree char *safe_lead = text_printable(lead), *safe_title = text_printable(title);
+    int room = screen->width - text_width(safe_lead) - (int)strlen(": ");
+    int beside_detail = room - (int)strlen("   ") - text_width(detail);
+    bool one_line = beside_detail >= MIN(text_width(safe_title), LEAST_TITLE_WIDTH);
+    room = MIN(one_line ? beside_detail : room, MOST_TITLE_WIDTH);
+    g_autofree char *fitted = text_fit(safe_title, room, CUT_MIDDLE);
+    screen_say(screen, STYLE_STRONG, "%s%s%s%s%s", safe_lead, *title ? ": " : "", fitted,
+               one_line ? "   " : "", one_line ? detail : "");
+    if (!one_line)
+        screen_say(screen, STYLE_STRONG, "%s", detail);
+}
+
+void describe_recording(const Screen *screen, const Recording *recording, const char *title,
+                        const char *detail)
+{
+    g_autoptr(GString) lead = g_string_new(NULL);
+    g_string_printf(lead, "Recording %" PRId64, recording->id);
+    if (recording->name)
+        g_string_append_printf(lead, " \"%s\"", recording->name);
+    if (recording->status != RECORDING_FINISHED)
+        g_string_append_printf(lead, " (%s)", recording_status_name(recording->status));
+    print_heading(screen, lead->str, title ?: recording->command ?: "", detail);
+}
+
+static char *format_range(TimeRange range)
+{
+    g_autofree char *first_day = format_instant(range.start_ns, "%F");
+    g_autofree char *last_day = format_instant(range.end_ns, "%F");
+    g_autofree char *start = format_instant(range.start_ns, "%F %T");
+    g_autofree char *end =
+        format_instant(range.end_ns, g_str_equal(first_day, last_day) ? "%T" : "%F %T");
+    return g_strdup_printf("Always-on profile, %s to %s", start, end);
+}
+
+void describe_selection(const Screen *screen, const Selection *selection, const char *title,
+                        const char *detail)
+{
+    const Recording *recording = selection_recording(selection);
+    if (recording->continuous) {
+        g_autofree char *lead = format_range(selection->profile->covered);
+        print_heading(screen, lead, title ?: "", detail);
+        return;
+    }
+    describe_recording(screen, recording, title, detail);
+    if (recording->lost * 100 > recording->samples) {
+        g_autofree char *share =
+            format_rough_share(recording->lost, recording->lost + recording->samples);
+        screen_say(screen, STYLE_WARM, "%s of its samples were lost; record at a lower --freq.",
+                   share);
+    }
+}
+
+void describe_gaps(const Screen *screen, const CallTree *tree, const Coverage *coverage,
+                   bool lines_matter)
+{
+    for (unsigned i = 0, shown = 0; i < coverage->gaps->len && shown < MOST_GAPS; i++) {
+        const SymbolGap *gap = &g_array_index(coverage->gaps, SymbolGap, i);
+        int64_t hidden_ns = lines_matter || gap->own ? gap->no_line_ns : gap->unnamed_ns;
+        if (hidden_ns < tree->weight_ns / (gap->own ? 100 : 20))
+            continue;
+        g_autofree char *share = format_rough_share(gap->no_line_ns, tree->weight_ns);
+        g_autofree char *advice = symbol_gap_describe(gap->module, gap->own);
+        screen_say(screen, STYLE_WARM, "%s is in %s, which %s.", share, gap->module->path, advice);
+        shown++;
+    }
+}
+
+json_t *recording_json(const Recording *recording)
+{
+    return json_pack(
+        "{sI so so ss so so sI sI so sI sI sI sI sI ss}", "id", (json_int_t)recording->id, "uuid",
+        json_text(recording->uuid), "name", json_text(recording->name), "kind",
+        recording->continuous ? "continuous" : "record", "host", json_text(recording->host),
+        "command", json_text(recording->command), "start_ns", (json_int_t)recording->start_ns,
+        "end_ns", (json_int_t)recording->end_ns, "event", json_text(recording->event), "frequency",
+        (json_int_t)recording->frequency_hz, "samples", (json_int_t)recording->samples, "lost",
+        (json_int_t)recording->lost, "truncated", (json_int_t)recording->truncated, "cpu_ns",
+        (json_int_t)recording->cpu_ns, "status", recording_status_name(recording->status));
+}
+
+json_t *selection_json(const Selection *selection)
+{
+    json_t *recordings = json_array();
+    for (unsigned i = 0; i < selection->recordings->len; i++)
+        json_array_append_new(recordings, recording_json(selection->recordings->pdata[i]));
+    TimeRange covered = selection->profile->covered;
+    return json_pack("{so sI sI sI sI}", "recordings", recordings, "start_ns",
+                     (json_int_t)covered.start_ns, "end_ns", (json_int_t)covered.end_ns, "samples",
+                     (json_int_t)selection->tree->samples, "weight_ns",
+                     (json_int_t)selection->tree->weight_ns);
+}
+
+json_t *gaps_json(const Coverage *coverage)
+{
+    json_t *gaps = json_array();
+    for (unsigned i = 0; i < coverage->gaps->len; i++) {
+        const SymbolGap *gap = &g_array_index(coverage->gaps, SymbolGap, i);
+        g_autofree char *advice = symbol_gap_describe(gap->module, gap->own);
+        json_array_append_new(gaps,
+                              json_pack("{ss sI sI ss}", "module", gap->module->path, "unnamed_ns",
+                                        (json_int_t)gap->unnamed_ns, "no_line_ns",
+                                        (json_int_t)gap->no_line_ns, "text", advice));
+    }
+    return gaps;
+}
+
+void cost_add_to_json(const Cost *cost, json_t *object)
+{
+    const struct {
+        const char *key;
+        int64_t value;
+    } members[] = {
+        {"self_samples", cost->self_samples},
+        {"self_ns", cost->self_ns},
+        {"own_ns", cost->own_ns},
+        {"total_ns", cost->total_ns},
+        {"prologue_ns", cost->prologue_ns},
+        {"epilogue_ns", cost->epilogue_ns},
+        {"return_ns", cost->return_ns},
+        {"skid_ns", cost->prologue_skid_ns + cost->epilogue_skid_ns},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        json_object_set_new(object, members[i].key, json_integer(members[i].value));
+}

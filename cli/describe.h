@@ -1,0 +1,30 @@
+/* What every report says about its samples, as text and as JSON. */
+#pragma once
+
+#include "analysis/breakdown.h"
+#include "analysis/coverage.h"
+#include "analysis/selection.h"
+#include "cli/table.h"
+
+/* "Recording 7: TITLE   DETAIL", where the title gives way if the screen is narrow. A NULL title
+ * stands for the recording's command. */
+void describe_recording(const Screen *screen, const Recording *recording, const char *title,
+                        const char *detail);
+
+/* The first line of a report: as above, or the stretch of the always-on profile that the samples
+ * cover. Also warns of lost samples. */
+void describe_selection(const Screen *screen, const Selection *selection, const char *title,
+                        const char *detail);
+
+/* A line for each binary that hides a good share of the time for want of names, or of lines. */
+void describe_gaps(const Screen *screen, const CallTree *tree, const Coverage *coverage,
+                   bool lines_matter);
+
+json_t *recording_json(const Recording *recording);
+
+/* The object to which a report adds its own members. */
+json_t *selection_json(const Selection *selection);
+
+json_t *gaps_json(const Coverage *coverage);
+
+void cost_add_to_json(const Cost *cost, json_t *object);

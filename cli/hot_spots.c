@@ -1,0 +1,149 @@
+#include "cli/hot_spots.h"
+
+#include "analysis/callees.h"
+#include "analysis/names.h"
+#include "analysis/overhead.h"
+#include "cli/format.h"
+#include "cli/source.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+
+#define MOST_SPOTS 5
+#define MOST_CALLEES 2
+#define MOST_PLACE_WIDTH 44
+#define MOST_CODE_WIDTH 48
+#define SHARE_WIDTH 14
+
+typedef struct {
+    int64_t weight_ns;
+    char *place; /* this and `code` are printable */
+    char *code;
+    char *note;
+} Spot;
+
+static void spot_clear(void *pointer)
+{
+    Spot *spot = pointer;
+    g_free(spot->place);
+    g_free(spot->code);
+    g_free(spot->note);
+}
+
+static GArray *spots_new(void)
+{
+    GArray *spots = g_array_new(false, false, sizeof(Spot));
+    g_array_set_clear_func(spots, spot_clear);
+    return spots;
+}
+
+static bool has_room_for(GArray *spots, const CallTree *tree, int64_t weight_ns)
+{
+    return weight_ns && spots->len < MOST_SPOTS &&
+           (spots->len == 0 || weight_ns >= tree->weight_ns / 50);
+}
+
+static void print_share(const Screen *screen, const CallTree *tree, int64_t weight_ns)
+{
+    double error = 100 * sampling_error((double)weight_ns / tree->weight_ns, tree->samples);
+    g_autofree char *share = format_rough_share(weight_ns, tree->weight_ns);
+    g_autofree char *cell = g_strdup_printf("%7s", share);
+    g_autofree char *margin = g_strdup_printf(" ±%-3.*f  ", error < 9.95, MAX(error, 0.1));
+    screen_put(screen, style_of_share(weight_ns, tree->weight_ns), cell);
+    screen_put(screen, STYLE_FAINT, margin);
+}
+
+static void print_spots(const Screen *screen, const CallTree *tree, GArray *spots)
+{
+    int place_width = 0, code_width = 0;
+    for (unsigned i = 0; i < spots->len; i++) {
+        place_width = MAX(place_width, text_width(g_array_index(spots, Spot, i).place));
+        code_width = MAX(code_width, text_width(g_array_index(spots, Spot, i).code));
+    }
+    place_width = MIN(place_width, MIN(MOST_PLACE_WIDTH, screen->width - SHARE_WIDTH - 12));
+    int code_column = SHARE_WIDTH + place_width + 2;
+    code_width = MIN(code_width, MIN(MOST_CODE_WIDTH, screen->width - code_column));
+
+    for (unsigned i = 0; i < spots->len; i++) {
+        const Spot *spot = &g_array_index(spots, Spot, i);
+        g_autofree char *place = text_fit(spot->place, place_width, CUT_MIDDLE);
+        g_autofree char *code = text_fit(spot->code, code_width, CUT_END);
+        print_share(screen, tree, spot->weight_ns);
+        fprintf(screen->stream, "%s%*s%s", place, *code ? place_width + 2 - text_width(place) : 0,
+                "", code);
+        int used = *code ? code_column + text_width(code) : SHARE_WIDTH + text_width(place);
+        screen_end_with_note(screen, used, code_column + code_width + (code_width ? 2 : 0),
+                             SHARE_WIDTH + 2, spot->note);
+    }
+}
+
+static char *line_note(const Callees *all, const BreakdownRow *row, const char *text)
+{
+    const Cost *cost = &row->cost;
+    GString *note = g_string_new(NULL);
+    g_autoptr(GArray) callees = callees_of(all, row);
+    for (unsigned i = 0, shown = 0; i < callees->len && shown < MOST_CALLEES; i++) {
+        const Callee *callee = &g_array_index(callees, Callee, i);
+        if (callee->own || callee->weight_ns < cost->own_ns / 6)
+            continue;
+        g_string_append_printf(note, "%s%s", shown++ ? ", " : "in ", callee->name);
+        if (callee_is_inserted(callee, text))
+            g_string_append(note, ", which the compiler inserted");
+    }
+    if (!note->len && row->example->function && cost_call_overhead_ns(cost) > cost->own_ns / 2) {
+        g_autofree char *name = name_short(row->example->function);
+        g_string_printf(note, "the %s of %s",
+                        cost->prologue_ns > cost->epilogue_ns ? "prologue" : "epilogue", name);
+    }
+    return g_string_free(note, false);
+}
+
+void hot_spots_print_lines(const Screen *screen, const Breakdown *lines, const char *recording_uuid)
+{
+    g_autoptr(Callees) callees = callees_new(lines, NULL);
+    g_autoptr(GPtrArray) rows = breakdown_sorted(lines, ORDER_OWN);
+    g_autoptr(GArray) spots = spots_new();
+    for (unsigned i = 0; i < rows->len; i++) {
+        const BreakdownRow *row = rows->pdata[i];
+        const Place *place = &row->place;
+        if (!place->file || !place->line || !has_room_for(spots, lines->tree, row->cost.own_ns))
+            continue;
+        g_autoptr(Source) source = source_find(place->file, recording_uuid, NULL, NULL);
+        /* Text from a file that was edited after the build may be another line's. */
+        int64_t built_ns = profile_module_of(lines->tree->profile, row->example)->modified_ns;
+        bool stale = source && built_ns && source->modified_ns > built_ns;
+        const char *text = stale ? NULL : source_line(source, place->line);
+        g_autofree char *label =
+            g_strdup_printf("%s:%" PRIu64, name_base(place->file), place->line);
+        Spot spot = {
+            .weight_ns = row->cost.own_ns,
+            .place = text_printable(label),
+            .code = g_strchug(format_source(stale ? "(source is newer than its binary)" : text ?: "")),
+            .note = line_note(callees, row, text),
+        };
+        g_array_append_val(spots, spot);
+    }
+    print_spots(screen, lines->tree, spots);
+}
+
+void hot_spots_print_functions(const Screen *screen, const CallTree *tree)
+{
+    g_autoptr(Breakdown) functions = breakdown_new(tree, GROUP_FUNCTION);
+    g_autoptr(GPtrArray) rows = breakdown_sorted(functions, ORDER_SELF);
+    g_autoptr(GArray) spots = spots_new();
+    for (unsigned i = 0; i < rows->len; i++) {
+        const BreakdownRow *row = rows->pdata[i];
+        if (!has_room_for(spots, tree, row->cost.self_ns))
+            break;
+        g_autofree char *name = name_of_frame(tree->profile, row->example);
+        Spot spot = {
+            .weight_ns = row->cost.self_ns,
+            .place = text_printable(name),
+            .code = g_strdup(""),
+            .note = g_strdup(row->place.function ? name_base(row->place.module ?: "")
+                                                 : "code without names"),
+        };
+        g_array_append_val(spots, spot);
+    }
+    print_spots(screen, tree, spots);
+}

@@ -1,0 +1,122 @@
+#include "cli/selection_options.h"
+
+#include "analysis/subject.h"
+#include "cli/caller.h"
+#include "cli/instant.h"
+#include "common/clock.h"
+#include "common/error.h"
+
+void selection_options_clear(SelectionOptions *options)
+{
+    store_options_clear(&options->store);
+    g_free(options->recording);
+    g_free(options->since);
+    g_free(options->until);
+    g_strfreev(options->pids);
+    g_strfreev(options->tids);
+    g_free(options->comm);
+    g_free(options->unit);
+    g_free(options->host);
+    g_strfreev(options->own);
+    g_strfreev(options->source_directories);
+}
+
+static bool check_directories(GStrv directories, GError **error)
+{
+    for (; directories && *directories; directories++)
+        if (!g_file_test(*directories, G_FILE_TEST_IS_DIR))
+            return fail_usage(error, "--source-dir %s is not a directory; check the path",
+                              *directories);
+    return true;
+}
+
+GStrv selection_options_parse(char **argv, const Usage *usage, const GOptionEntry *verb_entries,
+                              SelectionOptions *options, GError **error)
+{
+    const GOptionArg text = G_OPTION_ARG_FILENAME, list = G_OPTION_ARG_FILENAME_ARRAY;
+    const GOptionEntry entries[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print JSON", NULL},
+        {"recording", 0, 0, text, &options->recording, "Read this recording", "ID|NAME"},
+        {"since", 0, 0, text, &options->since, "Read the always-on profile from then", "TIME"},
+        {"until", 0, 0, text, &options->until, "Read the always-on profile up to then", "TIME"},
+        {"pid", 0, 0, list, &options->pids, "Only these processes", "PID[,PID]"},
+        {"tid", 0, 0, list, &options->tids, "Only these threads", "TID[,TID]"},
+        {"comm", 0, 0, text, &options->comm, "Only threads or processes of this name", "NAME"},
+        {"unit", 0, 0, text, &options->unit, "Only this systemd unit", "UNIT"},
+        {"host", 0, 0, text, &options->host, "Only this machine", "HOST"},
+        {"own", 0, 0, list, &options->own, "Your code is what is under DIR (repeatable)", "DIR"},
+        {"source-dir", 0, 0, list, &options->source_directories,
+         "Look for sources under DIR (repeatable)", "DIR"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autofree GOptionEntry *store_entries = store_option_entries(&options->store);
+    const GOptionEntry *tables[] = {verb_entries, entries, store_entries, NULL};
+    g_auto(GStrv) operands = options_parse(argv, usage, tables, error);
+    if (!operands || !check_directories(options->source_directories, error))
+        return NULL;
+    return g_steal_pointer(&operands);
+}
+
+static bool parse_ids(const char *option, GStrv lists, GArray **ids, GError **error)
+{
+    if (!lists)
+        return true;
+    g_autofree char *joined = g_strjoinv(",", lists);
+    g_auto(GStrv) words = g_strsplit(*joined ? joined : ",", ",", 0);
+    *ids = g_array_new(false, false, sizeof(uint32_t));
+    for (char **word = words; *word; word++) {
+        guint64 number = 0;
+        if (!g_ascii_string_to_unsigned(g_strstrip(*word), 10, 0, UINT32_MAX, &number, NULL))
+            return fail_usage(error, "'%s' is not an id; %s takes numbers, such as 12 or 12,34",
+                              *word, option);
+        uint32_t id = number;
+        g_array_append_val(*ids, id);
+    }
+    return true;
+}
+
+static bool parse_range(const SelectionOptions *options, SelectionRequest *request, GError **error)
+{
+    TimeRange *range = &request->range;
+    *range = ALL_TIME;
+    request->has_range = options->since || options->until;
+    if (options->since && !instant_parse(options->since, request->now_ns, &range->start_ns, error))
+        return false;
+    if (options->until && !instant_parse(options->until, request->now_ns, &range->end_ns, error))
+        return false;
+    return range->start_ns < range->end_ns ||
+           fail_usage(error, "--since %s is not before --until %s; swap or widen them",
+                      options->since, options->until);
+}
+
+static GStrv absolute_paths(GStrv paths)
+{
+    GStrv absolute = paths ? g_new0(char *, g_strv_length(paths) + 1) : NULL;
+    for (size_t i = 0; paths && paths[i]; i++)
+        absolute[i] = g_canonicalize_filename(paths[i], NULL);
+    return absolute;
+}
+
+Selection *selection_options_read(const SelectionOptions *options, const char *subject,
+                                  GError **error)
+{
+    g_autoptr(GArray) pids = NULL;
+    g_autoptr(GArray) tids = NULL;
+    if (!parse_ids("--pid", options->pids, &pids, error) ||
+        !parse_ids("--tid", options->tids, &tids, error))
+        return NULL;
+    g_auto(GStrv) own = absolute_paths(options->own);
+    SelectionRequest request = {
+        .recording = options->recording,
+        .filters = {pids, tids, options->comm, options->unit, options->host},
+        .own_directories = (const char *const *)own,
+        .caller_uid = caller_uid(),
+        .now_ns = clock_now_ns(CLOCK_REALTIME),
+        .has_subject = subject ? subject_is_in : NULL,
+        .subject = subject,
+    };
+    if (!parse_range(options, &request, error))
+        return NULL;
+    g_autofree char *path = store_path_choose(options->store.db, options->store.socket);
+    return selection_new(path, &request, error);
+}

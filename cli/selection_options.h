@@ -1,0 +1,32 @@
+/* The options with which every report chooses its samples. */
+#pragma once
+
+#include "analysis/selection.h"
+#include "cli/options.h"
+#include "cli/store_path.h"
+
+typedef struct {
+    StoreOptions store;
+    char *recording;
+    char *since;
+    char *until;
+    GStrv pids;
+    GStrv tids;
+    char *comm;
+    char *unit;
+    char *host;
+    GStrv own;
+    GStrv source_directories;
+    gboolean json;
+} SelectionOptions;
+
+void selection_options_clear(SelectionOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SelectionOptions, selection_options_clear)
+
+/* As options_parse(), with these options after the verb's own. */
+GStrv selection_options_parse(char **argv, const Usage *usage, const GOptionEntry *verb_entries,
+                              SelectionOptions *options, GError **error);
+
+/* `subject` is the file or function that the verb is after, or NULL. */
+Selection *selection_options_read(const SelectionOptions *options, const char *subject,
+                                  GError **error);

@@ -1,0 +1,168 @@
+#include "cli/summary.h"
+
+#include "analysis/subject.h"
+#include "cli/describe.h"
+#include "cli/format.h"
+#include "cli/hot_spots.h"
+#include "cli/source.h"
+#include "cli/store_path.h"
+#include "common/clock.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+/* With fewer, a share of a half is unsure by over 10 points. */
+#define ENOUGH_SAMPLES 100
+
+static void print_heading(const Screen *screen, const Recording *recording)
+{
+    g_autofree char *wall = format_duration(recording->end_ns - recording->start_ns);
+    g_autofree char *cpu = format_duration(recording->cpu_ns);
+    g_autofree char *count = format_count(recording->samples);
+    g_autofree char *frequency = format_frequency(recording->frequency_hz);
+    g_autofree char *detail = g_strdup_printf("%s wall, %s CPU, %s sample%s at %s", wall, cpu,
+                                              count, recording->samples == 1 ? "" : "s", frequency);
+    describe_recording(screen, recording, NULL, detail);
+}
+
+static void print_trust(const Screen *screen, const Recording *recording, const CallTree *tree,
+                        const Coverage *coverage)
+{
+    int64_t user_stacks = recording->samples - recording->kernel_only;
+    g_autofree char *complete = format_rough_share(user_stacks - recording->truncated, user_stacks);
+    g_autofree char *known =
+        format_rough_share(coverage->line_ns, tree->weight_ns - coverage->kernel_ns);
+    g_autofree char *lost = recording->lost ? format_count(recording->lost) : g_strdup("none");
+    const char *remedy = recording->lost ? "; a lower --freq would help" : "";
+    if (user_stacks)
+        screen_say(screen, STYLE_PLAIN, "Stacks %s complete, lines %s known, %s lost%s", complete,
+                   known, lost, remedy);
+    else
+        screen_say(screen, STYLE_PLAIN, "Only kernel stacks, %s lost%s", lost, remedy);
+}
+
+static void print_doubts(const Screen *screen, const Recording *recording)
+{
+    int64_t wall_ns = recording->end_ns - recording->start_ns;
+    int64_t busy_ns = MAX(recording->cpu_ns, recording->kernel_cpu_ns);
+    int64_t missed_ns = busy_ns - recording->cpu_ns;
+    bool waited = busy_ns < wall_ns / 2 && wall_ns - busy_ns > 100 * NS_PER_MS;
+    if (missed_ns > busy_ns / 20 && missed_ns > 10 * recording->period_ns) {
+        g_autofree char *share = format_rough_share(recording->cpu_ns, busy_ns);
+        g_autofree char *busy = format_duration(busy_ns);
+        screen_say(screen, STYLE_WARM,
+                   "The samples cover only %s of the %s CPU that the kernel counted. Very short "
+                   "threads and processes are missed; a higher --freq catches more of them.",
+                   share, busy);
+    }
+    if (waited) {
+        g_autofree char *share = format_rough_share(wall_ns - busy_ns, wall_ns);
+        screen_say(
+            screen, STYLE_WARM,
+            "The target was mostly off the CPU (%s of the time), and waiting is not sampled.",
+            share);
+    }
+    const char *remedy = waited ? "record while it is busy" : "run it longer, or raise --freq";
+    if (!recording->samples)
+        screen_say(screen, STYLE_WARM, "No samples; %s.", remedy);
+    else if (recording->samples < ENOUGH_SAMPLES)
+        screen_say(screen, STYLE_WARM, "Too few samples to go by; %s.", remedy);
+}
+
+/* The user's sampled files, those with the most own time first, and that time. */
+static GPtrArray *own_files(const CallTree *tree, int64_t *own_ns)
+{
+    g_autoptr(GHashTable) own = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 1; i < tree->profile->frames->len; i++)
+        if (profile_frame(tree->profile, i)->own)
+            g_hash_table_add(own, (char *)profile_frame(tree->profile, i)->file);
+
+    g_autoptr(Breakdown) breakdown = breakdown_new(tree, GROUP_FILE);
+    g_autoptr(GPtrArray) rows = breakdown_sorted(breakdown, ORDER_OWN);
+    GPtrArray *files = g_ptr_array_new();
+    for (unsigned i = 0; i < rows->len; i++) {
+        const BreakdownRow *row = rows->pdata[i];
+        if (row->place.file && g_hash_table_contains(own, row->place.file)) {
+            g_ptr_array_add(files, (char *)row->place.file);
+            *own_ns += row->cost.own_ns;
+        }
+    }
+    return files;
+}
+
+static void add_word(GString *command, const char *word)
+{
+    g_autofree char *quoted = format_shell_word(word);
+    g_string_append_printf(command, " %s", quoted);
+}
+
+/* One line however long, so that it can be pasted. */
+static void print_next(const Screen *screen, const char *store_path, const Selection *selection,
+                       const char *file)
+{
+    g_autofree char *installed = g_find_program_in_path("profctl");
+    g_autoptr(GString) command = g_string_new("Next:");
+    add_word(command, installed ? "profctl" : program_invocation_name);
+    add_word(command, file ? "annotate" : "report");
+
+    g_autofree char *usual = store_path_choose(NULL, NULL);
+    g_autofree char *usual_path = g_canonicalize_filename(usual, NULL);
+    g_autofree char *this_path = g_canonicalize_filename(store_path, NULL);
+    if (!g_str_equal(usual_path, this_path)) {
+        add_word(command, "--db");
+        add_word(command, store_path);
+    }
+    const Recording *recording = selection_recording(selection);
+    if (recording != selection->all_recordings->pdata[selection->all_recordings->len - 1])
+        g_string_append_printf(command, " --recording %" PRId64, recording->id);
+    if (file) {
+        const char *name = subject_shortest_name(selection->profile, file);
+        add_word(command, *name == '-' ? file : name);
+    }
+    g_autofree char *line = text_printable(command->str);
+    fprintf(screen->stream, "%s\n", line);
+}
+
+static void print_findings(const Screen *screen, const char *store_path, const Selection *selection)
+{
+    const Recording *recording = selection_recording(selection);
+    const CallTree *tree = selection->tree;
+    int64_t own_ns = 0;
+    g_autoptr(GPtrArray) files = own_files(tree, &own_ns);
+    g_autoptr(GError) not_kept = NULL;
+    source_keep(recording->uuid, files, &not_kept);
+
+    g_auto(Coverage) coverage = coverage_measure(tree);
+    print_trust(screen, recording, tree, &coverage);
+    bool by_line = files->len && own_ns >= tree->weight_ns / 3;
+    if (by_line) {
+        g_autoptr(Breakdown) lines = breakdown_new(tree, GROUP_SOURCE_LINE);
+        hot_spots_print_lines(screen, lines, recording->uuid);
+    } else {
+        hot_spots_print_functions(screen, tree);
+    }
+    describe_gaps(screen, tree, &coverage, !by_line);
+    print_doubts(screen, recording);
+    if (not_kept)
+        screen_say(screen, STYLE_WARM, "No copy of the sources was kept: %s; set XDG_CACHE_HOME.",
+                   not_kept->message);
+    print_next(screen, store_path, selection, by_line ? files->pdata[0] : NULL);
+}
+
+bool summary_print(const char *store_path, int64_t recording_id, GError **error)
+{
+    g_autofree char *id = g_strdup_printf("%" PRId64, recording_id);
+    SelectionRequest request = {.recording = id, .may_be_empty = true};
+    g_autoptr(Selection) selection = selection_new(store_path, &request, error);
+    if (!selection)
+        return false;
+
+    g_auto(Screen) screen = screen_open(stderr);
+    print_heading(&screen, selection_recording(selection));
+    if (selection->tree->samples)
+        print_findings(&screen, store_path, selection);
+    else
+        print_doubts(&screen, selection_recording(selection));
+    return true;
+}

@@ -1,0 +1,1 @@
+SELECT id, path FROM file WHERE recording_id = :recording ORDER BY id

@@ -1,0 +1,113 @@
+/* The samples of some recordings, in flat arrays.
+ *
+ * Rows refer to each other by index. Index 0 of every array but `totals` is a blank that stands for
+ * "none", and takes the place of any row that the store lacks. Equal strings of one profile are the
+ * same pointer; they are valid UTF-8, and NULL if unknown.
+ *
+ * Reading takes two steps, so that a recording that lacks what was asked for can be passed over
+ * after the cheap one.
+ */
+#pragma once
+
+#include "common/location.h"
+#include "store/read/recordings.h"
+
+typedef struct {
+    const char *path;
+    const char *problem;      /* why there are no more symbols */
+    const char *missing_file; /* a debug file that was not found */
+    int64_t modified_ns;      /* 0 if unknown */
+    SymbolLevel level;
+} ProfileModule;
+
+typedef struct {
+    const char *function;
+    const char *symbol;
+    const char *file;
+    uint32_t line;
+    uint32_t function_line; /* of its declaration, or 0 */
+    uint32_t location;
+    bool own;
+} ProfileFrame;
+
+typedef struct {
+    uint32_t module;
+    uint32_t innermost; /* its frames are innermost..outermost; all but the last are inlined */
+    uint32_t outermost;
+    InstructionPart part;
+    bool follows_body;
+    uint64_t function_start; /* 0 if unknown */
+} ProfileLocation;
+
+typedef struct {
+    int64_t process_id; /* as the views show it */
+    uint32_t pid;       /* this and tid are 0 where ageing has dropped them */
+    uint32_t tid;
+    const char *comm;
+    const char *process_comm;
+    const char *argv;
+    const char *unit;
+    const char *host;
+} ProfileThread;
+
+typedef struct {
+    uint32_t callers; /* less than its own index */
+    uint32_t location;
+} ProfileStack;
+
+typedef struct {
+    uint32_t stack;
+    uint32_t thread;
+    int64_t samples;
+    int64_t weight_ns;
+} ProfileTotal;
+
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns; /* not included */
+} TimeRange;
+
+#define ALL_TIME ((TimeRange){INT64_MIN, INT64_MAX})
+
+typedef struct {
+    GArray *modules;   /* of ProfileModule */
+    GArray *frames;    /* of ProfileFrame */
+    GArray *locations; /* of ProfileLocation */
+    GArray *threads;   /* of ProfileThread */
+    GArray *stacks;    /* of ProfileStack */
+    GArray *totals;    /* of ProfileTotal: time on the CPU */
+    TimeRange covered; /* by the totals: whole bins, so it may exceed what was asked for */
+    struct ProfileSource *source;
+} Profile;
+
+/* The first step: modules, frames, locations and threads. `recordings` is of Recording, oldest
+ * first. It and `store` must last until the second step. */
+Profile *profile_read_names(Store *store, GPtrArray *recordings, GError **error);
+void profile_free(Profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* The second step: stacks, and the totals of the bins that overlap `range`. A recording that is
+ * not continuous is read whole. */
+bool profile_read_totals(Profile *profile, TimeRange range, GError **error);
+
+static inline const ProfileFrame *profile_frame(const Profile *profile, uint32_t index)
+{
+    return &g_array_index(profile->frames, ProfileFrame, index);
+}
+
+static inline const ProfileLocation *profile_location(const Profile *profile, uint32_t index)
+{
+    return &g_array_index(profile->locations, ProfileLocation, index);
+}
+
+static inline const ProfileThread *profile_thread(const Profile *profile, uint32_t index)
+{
+    return &g_array_index(profile->threads, ProfileThread, index);
+}
+
+static inline const ProfileModule *profile_module_of(const Profile *profile,
+                                                     const ProfileFrame *frame)
+{
+    uint32_t index = profile_location(profile, frame->location)->module;
+    return &g_array_index(profile->modules, ProfileModule, index);
+}
