@@ -7,7 +7,7 @@ SUBMAKE = $(MAKE) --no-print-directory
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 export BUILD PYTHONDONTWRITEBYTECODE = 1
 
-.PHONY: all install uninstall demo test test-sanitized lint format bench clean
+.PHONY: all install uninstall demo test test-sanitized fuzz lint format bench clean
 
 all:
 	@scripts/packages check build
@@ -25,12 +25,16 @@ demo:
 
 test:
 	@scripts/packages install build test
-	@$(SUBMAKE) $(JOBS) -f mk/build.mk programs unit-tests
+	@$(SUBMAKE) $(JOBS) -f mk/build.mk programs test-tools unit-tests
 	$(PYTHON) -m pytest
 
 test-sanitized:
 	@scripts/packages install build test
 	@$(SUBMAKE) $(JOBS) -f mk/build.mk unit-tests BUILD=$(BUILD)/sanitized SANITIZE=address,undefined
+
+fuzz:
+	@scripts/packages install build fuzz
+	@$(SUBMAKE) $(JOBS) -f mk/fuzz.mk fuzz BUILD=$(BUILD)/fuzz
 
 lint format:
 	@scripts/packages install build lint

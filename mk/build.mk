@@ -21,12 +21,13 @@ FOLDERS := analysis cli common daemon store symbolizer
 SOURCES := $(sort $(shell find $(wildcard $(FOLDERS)) -name '*.c'))
 TEST_SOURCES := $(wildcard tests/unit/test_*.c)
 TEST_SUPPORT := $(filter-out $(TEST_SOURCES),$(wildcard tests/unit/*.c))
+TOOL_SOURCES := tests/tools/single_step.c tests/tools/tracee.c
 UNIT_TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
 SKELETON := $(BUILD)/generated/sampler.skel.h
 ARCHIVE := $(BUILD)/libprofd.a
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: programs unit-tests
+.PHONY: programs test-tools unit-tests
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -69,7 +70,12 @@ $(BUILD)/examples/%: examples/%.cpp
 $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(call objects,$(TEST_SUPPORT)) $(ARCHIVE)
 	@$(LINK) -lcmocka
 
+$(BUILD)/tests/tools/single_step: $(call objects,$(TOOL_SOURCES)) $(ARCHIVE)
+	@$(LINK)
+
+test-tools: $(BUILD)/tests/tools/single_step
+
 unit-tests: $(UNIT_TESTS)
 	@for test in $^; do G_SLICE=always-malloc $$test || exit; done
 
--include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES) $(TEST_SOURCES) $(TEST_SUPPORT))
+-include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES) $(TEST_SOURCES) $(TEST_SUPPORT) $(TOOL_SOURCES))

@@ -5,25 +5,66 @@
 
 enum {
     FUNCTION_ALIGNMENT = 16,
-    MAX_CODE_SECTIONS = 64
+    MAX_CODE_SECTIONS = 64,
+    MAX_START_BYTES = 64
 };
 
 typedef struct {
     const Image *image;
-    const GArray *covered;
+    const GArray *gaps;
     Follower *follower;
     GArray *entries;
     guint followed_entries;
 } Search;
 
-static GArray *uncovered_entries(Image *image, const GArray *covered)
+enum {
+    IN_GAP = 1
+};
+
+/* A layer that is IN_GAP where `covered` is not, except in what looks like padding: to read that
+ * after every function would bring the whole file into memory. */
+static GArray *find_gaps(const GArray *covered)
+{
+    GArray *gaps = layer_new();
+    const UnwindRow *rows = (const UnwindRow *)covered->data;
+    for (guint i = 0; i < covered->len; i++) {
+        uint32_t start = rows[i].file_offset;
+        uint32_t end = i + 1 < covered->len ? rows[i + 1].file_offset : UINT32_MAX;
+        if (rows[i].rule == UNCOVERED &&
+            (end - start >= FUNCTION_ALIGNMENT || end % FUNCTION_ALIGNMENT != 0))
+            layer_add(gaps, (CodeRange){.file_offset = start, .size_bytes = end - start}, IN_GAP);
+    }
+    return gaps;
+}
+
+/* _start hands main's address to __libc_start_main, in rdi. 0 if it does not. */
+static uint64_t find_main(const Image *image)
+{
+    uint64_t address = 0;
+    Instruction instruction = {.next = image->entry};
+    while (instruction.next - image->entry < MAX_START_BYTES &&
+           instruction_decode(image, instruction.next, &instruction) &&
+           !instruction_ends_flow(&instruction)) {
+        if (instruction.decoded.mnemonic == ZYDIS_MNEMONIC_CALL)
+            return address;
+        Cursor code = image_at(image, instruction.address);
+        if (cursor_accept_literal(&code, "\x48\x8d\x3d")) /* lea main(%rip), %rdi */
+            address = instruction.next + cursor_signed(&code, 4);
+        else if (cursor_accept_literal(&code, "\x48\xc7\xc7")) /* mov $main, %rdi */
+            address = cursor_u32(&code);
+    }
+    return 0;
+}
+
+static GArray *entries_in_gaps(Image *image, const GArray *gaps)
 {
     g_autoptr(GArray) all = entries_collect(image);
+    g_array_append_vals(all, &(uint64_t){find_main(image)}, 1);
     GArray *entries = g_array_new(false, false, sizeof(uint64_t));
     for (guint i = 0; i < all->len; i++) {
         CodeRange range;
         if (code_range_at(image, g_array_index(all, uint64_t, i), 1, &range) &&
-            layer_rule_at(covered, range.file_offset) == UNCOVERED)
+            range.address != 0 && layer_rule_at(gaps, range.file_offset) == IN_GAP)
             g_array_append_val(entries, range.address);
     }
     return entries;
@@ -73,18 +114,14 @@ static void sweep_gap(Search *search, uint64_t address, uint64_t end)
 
 static void sweep(Search *search, CodeRange code)
 {
-    const UnwindRow *rows = (const UnwindRow *)search->covered->data;
-    const UnwindRow *last = rows + search->covered->len - 1;
-    for (const UnwindRow *row = unwind_rows_find(rows, search->covered->len, code.file_offset);
+    const UnwindRow *rows = (const UnwindRow *)search->gaps->data;
+    const UnwindRow *last = rows + search->gaps->len - 1;
+    for (const UnwindRow *row = unwind_rows_find(rows, search->gaps->len, code.file_offset);
          code.size_bytes > 0; row++) {
         CodeRange part =
             code_range_take(&code, row < last ? row[1].file_offset - code.file_offset : UINT32_MAX);
-        uint64_t end = part.address + part.size_bytes;
-        /* To read the padding after every function would bring the whole file into memory. */
-        bool is_padding = part.size_bytes < FUNCTION_ALIGNMENT && end % FUNCTION_ALIGNMENT == 0 &&
-                          row < last && code.size_bytes > 0;
-        if (row->rule == UNCOVERED && !is_padding)
-            sweep_gap(search, part.address, end);
+        if (row->rule == IN_GAP)
+            sweep_gap(search, part.address, part.address + part.size_bytes);
     }
 }
 
@@ -108,9 +145,10 @@ static bool sweep_sections(Search *search)
 
 GArray *bare_code_rules(Image *image, const GArray *covered, RuleSet *rules)
 {
-    g_autoptr(GArray) entries = uncovered_entries(image, covered);
+    g_autoptr(GArray) gaps = find_gaps(covered);
+    g_autoptr(GArray) entries = entries_in_gaps(image, gaps);
     g_autoptr(Follower) follower = follower_new(image, covered, rules, entries);
-    Search search = {image, covered, follower, entries, 0};
+    Search search = {image, gaps, follower, entries, 0};
     if (image->entry != 0)
         follower_follow(follower, image->entry, stack_frame_at_entry(), START_OF_PROCESS);
     follow_entries(&search);

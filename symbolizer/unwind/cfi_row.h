@@ -9,7 +9,7 @@
 typedef enum {
     PLACE_UNSPECIFIED,
     PLACE_UNDEFINED,
-    PLACE_SAME,
+    PLACE_SAME,          /* this and those before it need no reading */
     PLACE_AT_OFFSET,     /* stored at CFA + offset */
     PLACE_IS_OFFSET,     /* equal to CFA + offset */
     PLACE_REGISTER,      /* equal to register `number` + offset */

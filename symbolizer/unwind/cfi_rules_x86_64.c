@@ -27,12 +27,11 @@ static bool accept_operation(Cursor *code, uint8_t operation)
 
 static bool express_cfa(const Place *cfa, UnwindRule *rule)
 {
-    if (cfa->kind == PLACE_REGISTER) {
-        *rule = rule_from_register(cfa->number, cfa->offset);
+    *rule = (UnwindRule){.kind = RULE_REGISTER, .base = cfa->number, .offset = cfa->offset};
+    if (cfa->kind == PLACE_REGISTER)
         return cfa->number < UNWIND_REGISTERS;
-    }
-    *rule = rule_from_register(0, 0);
     Cursor code = place_expression(cfa);
+
     if (!read_register_sum(&code, &rule->base, &rule->offset))
         return false;
     if (accept_operation(&code, DW_OP_deref)) {
@@ -64,13 +63,12 @@ static bool is_stored_from(const Place *place, uint8_t base, int32_t *offset)
 static bool express_saved(const CfiRow *row, UnwindRule *rule)
 {
     bool from_cfa = false, from_base = false;
+#pragma GCC unroll UNWIND_SAVED_REGISTERS
     for (unsigned i = 0; i < UNWIND_SAVED_REGISTERS; i++) {
         const Place *place = &row->places[saved_register(i)];
         int32_t offset = place->offset;
-        if (place->kind == PLACE_UNSPECIFIED || place->kind == PLACE_SAME)
-            continue;
-        if (place->kind == PLACE_UNDEFINED) {
-            rule->saved[i] = UNWIND_LOST;
+        if (place->kind <= PLACE_SAME) {
+            rule->saved[i] = place->kind == PLACE_UNDEFINED ? UNWIND_LOST : UNWIND_UNCHANGED;
             continue;
         }
         if (place->kind == PLACE_AT_OFFSET)

@@ -183,13 +183,18 @@ static PathResult pass(Follower *follower, guint index, Branch *path,
     uint64_t target = instruction_target(instruction);
     bool is_outermost = follower->kind == START_OF_PROCESS;
     bool is_slot_jump = is_through_slot(instruction, ZYDIS_MNEMONIC_JMP);
-    add_site(follower,
-             (Site){path->address, path->frame, index, instruction->decoded.length, is_outermost,
-                    mnemonic == ZYDIS_MNEMONIC_JMP && !target && !is_slot_jump});
+    bool is_computed_jump = mnemonic == ZYDIS_MNEMONIC_JMP && target == 0 && !is_slot_jump;
+    add_site(follower, (Site){path->address, path->frame, index, instruction->decoded.length,
+                              is_outermost, is_computed_jump});
+
+    /* A computed jump may be a switch. But one that follows an epilogue is a tail call. */
+    Stretch *stretch = stretch_at(follower, index);
+    stretch->proven |= is_computed_jump && path->frame.depth == DEPTH_AT_ENTRY && index > 0 &&
+                       stretch->start.frame.depth != DEPTH_AT_ENTRY;
 
     if (mnemonic == ZYDIS_MNEMONIC_RET || (is_slot_jump && !is_outermost)) {
         int32_t depth = is_slot_jump && after_slot_push ? DEPTH_AT_LAZY_BINDING : DEPTH_AT_ENTRY;
-        return prove_if(stretch_at(follower, index), !is_outermost && path->frame.depth == depth);
+        return prove_if(stretch, !is_outermost && path->frame.depth == depth);
     }
     if (!is_outermost && !stack_frame_step(&path->frame, instruction))
         return PATH_CONTRADICTS;

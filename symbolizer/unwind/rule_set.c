@@ -3,12 +3,18 @@
 #include "common/error.h"
 #include "symbolizer/client/unwind_format.h"
 
+enum {
+    RECENT_RULES = 1024
+};
+
 struct RuleSet {
     GArray *rules;
     GByteArray *programs;
     GHashTable *rule_indexes;    /* by UnwindRule */
     GHashTable *program_indexes; /* by GBytes */
     bool overflowed;
+    /* A large library has a million rows and a thousand rules. This spares most rows the table. */
+    uint32_t recent[RECENT_RULES];
 };
 
 static guint hash_rule(const void *rule)
@@ -25,6 +31,19 @@ static gboolean rules_are_equal(const void *first, const void *second)
     return memcmp(first, second, sizeof(UnwindRule)) == 0;
 }
 
+static uint32_t find_or_append(RuleSet *set, const UnwindRule *rule)
+{
+    void *known = NULL;
+    if (g_hash_table_lookup_extended(set->rule_indexes, rule, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    set->overflowed |= set->rules->len == UNWIND_MAX_RULES;
+    if (set->overflowed)
+        return UNCOVERED;
+    g_hash_table_insert(set->rule_indexes, g_memdup2(rule, sizeof *rule),
+                        GUINT_TO_POINTER(set->rules->len));
+    return g_array_append_vals(set->rules, rule, 1)->len - 1;
+}
+
 RuleSet *rule_set_new(void)
 {
     RuleSet *set = g_new0(RuleSet, 1);
@@ -33,7 +52,7 @@ RuleSet *rule_set_new(void)
     set->rule_indexes = g_hash_table_new_full(hash_rule, rules_are_equal, g_free, NULL);
     set->program_indexes =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    rule_set_add_kind(set, RULE_NONE);
+    find_or_append(set, &(UnwindRule){.kind = RULE_NONE});
     return set;
 }
 
@@ -50,15 +69,10 @@ void rule_set_free(RuleSet *set)
 
 uint32_t rule_set_add(RuleSet *set, const UnwindRule *rule)
 {
-    void *known = NULL;
-    if (g_hash_table_lookup_extended(set->rule_indexes, rule, NULL, &known))
-        return GPOINTER_TO_UINT(known);
-    set->overflowed |= set->rules->len == UNWIND_MAX_RULES;
-    if (set->overflowed)
-        return UNCOVERED;
-    g_hash_table_insert(set->rule_indexes, g_memdup2(rule, sizeof *rule),
-                        GUINT_TO_POINTER(set->rules->len));
-    return g_array_append_vals(set->rules, rule, 1)->len - 1;
+    uint32_t *index = &set->recent[hash_rule(rule) % RECENT_RULES];
+    if (!rules_are_equal(rule, &g_array_index(set->rules, UnwindRule, *index)))
+        *index = find_or_append(set, rule);
+    return *index;
 }
 
 uint32_t rule_set_add_kind(RuleSet *set, UnwindRuleKind kind)
