@@ -22,9 +22,8 @@ struct RecordingWriter {
 
 static void insert_recording(Session *session, const RecordingInfo *info, bool continuous)
 {
-    g_autofree char *uuid = g_uuid_string_random();
     session_run(session, "insert_recording",
-                VALUES(sql_text(uuid), sql_text(continuous ? NULL : info->name),
+                VALUES(sql_text(continuous ? NULL : info->name),
                        sql_text(continuous ? "continuous" : "record"), sql_text(info->host),
                        sql_text(info->command), sql_number(info->owner_uid),
                        sql_number(info->start_ns), sql_text(info->event),

@@ -6,6 +6,7 @@
  */
 #include "store/retention.h"
 
+#include "common/fd.h"
 #include "store/collection.h"
 #include "store/discard.h"
 #include "store/fold.h"
@@ -47,6 +48,7 @@ struct Retention {
     int wait_ms;
     Catalog *catalog; /* NULL while there is no always-on profile */
     Progress progress;
+    bool shrunk; /* by this slice; the file is cut only when the log is emptied */
     int64_t last_now_ns;
     int64_t trusted_ns; /* the last time that did not follow a leap of the clock */
     int64_t doubt_until_ns;
@@ -59,6 +61,7 @@ Retention *retention_new(Store *store, const RetentionLimits *limits, GError **e
     Retention *retention = g_new0(Retention, 1);
     retention->store = store;
     retention->wait_ms = STORE_BRIEF_WAIT_MS;
+    retention->progress.garbage_rows = 1; /* an earlier daemon may have left some */
     retention_set_limits(retention, limits);
     return retention;
 }
@@ -176,7 +179,7 @@ static bool relieve(Retention *retention, Session *session, int64_t now_ns)
         if (start_fold(progress, session, now_ns))
             return true;
         bool last = ++progress->stage == G_N_ELEMENTS(stages);
-        progress->wants_collection = last || progress->garbage_rows > rows / NEGLIGIBLE_ONE_IN;
+        progress->wants_collection = progress->garbage_rows > (last ? 0 : rows / NEGLIGIBLE_ONE_IN);
         if (progress->wants_collection)
             return true;
     }
@@ -194,7 +197,8 @@ static bool shrink(Retention *retention, Session *session)
     int64_t spare_bytes = retention->limits.max_size_bytes / 4 ?: SPARE_BYTES;
     bool wanted = retention->progress.vacuuming || free_bytes > spare_bytes ||
                   file_bytes > percent_of_limit(retention, LARGEST_FILE);
-    return wanted && shrink_slice(session);
+    retention->shrunk = wanted && shrink_slice(session);
+    return retention->shrunk;
 }
 
 /* Without pressure, what expired bins leave behind goes within a day, or the age limit. */
@@ -281,21 +285,26 @@ bool retention_step(Retention *retention, int64_t now_ns, bool *more, GError **e
     bool vacuumed = done && !*more && retention->progress.vacuuming;
     if (vacuumed)
         retention->progress.vacuuming = false;
-    if (!done || vacuumed || store_wal_size_bytes(store) > 2 * wal_limit_bytes(retention))
+    bool outgrown = store_wal_size_bytes(store) > 2 * wal_limit_bytes(retention);
+    if (!done || vacuumed || outgrown || retention->shrunk)
         store_empty_wal(store);
+    retention->shrunk = false;
     return done;
 }
 
 bool store_vacuum(Store *store, GError **error)
 {
-    g_autoptr(Retention) retention = retention_new(store, &(RetentionLimits){0}, NULL);
+    bool is_daemon = store->daemon_claim >= 0;
+    g_autoptr(Retention) retention =
+        is_daemon ? NULL : retention_new(store, &(RetentionLimits){0}, NULL);
     if (!retention)
         return reclaim_all(store, error);
     retention->wait_ms = STORE_PATIENCE_MS;
     retention_request_vacuum(retention);
     /* As of the epoch, nothing is old enough to be merged. */
+    bool done = true;
     for (bool more = true; more;)
-        if (!retention_step(retention, 0, &more, error))
-            return false;
-    return true;
+        done = retention_step(retention, 0, &more, error);
+    fd_clear(&store->daemon_claim);
+    return done;
 }

@@ -91,10 +91,11 @@ static bool check_not_newer(const Store *store, int64_t version, GError **error)
 static bool check_header(const Store *store, StoreAccess access, GError **error)
 {
     sqlite3_file *file = NULL;
-    sqlite3_int64 size_bytes = 0;
+    struct stat status;
     FileHeader header = {0};
     sqlite3_file_control(store->database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
-    if (file->pMethods->xFileSize(file, &size_bytes) == SQLITE_OK && size_bytes == 0)
+    /* SQLite would call a file of one byte empty. */
+    if (stat(store->path, &status) == 0 && status.st_size == 0)
         return access == STORE_CREATE ||
                fail(error, "%s is empty; run profctl record first, or name another store with --db",
                     store->path);
@@ -189,7 +190,7 @@ Store *store_open(const char *path, StoreAccess access, GError **error)
     g_autoptr(Store) store = g_new0(Store, 1);
     store->path = g_strdup(path);
     store->daemon_claim = -1;
-    store->key_salt = (uint64_t)g_random_int() << 31 ^ g_random_int();
+    sqlite3_randomness(sizeof store->key_salt, &store->key_salt);
     store->statements = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, finalize);
     if (!check_path(path, access, error) || !connect_database(store, flags[access], "", error) ||
         !check_header(store, access, error))

@@ -7,9 +7,12 @@ BEGIN IMMEDIATE;
 COMMIT;
 
 -- name: insert_recording
+-- The UUID is of version 4.
 INSERT INTO recording (uuid, name, kind, host, command, owner_uid, start_ns, end_ns, event,
                        frequency, period_ns)
-VALUES (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?9, ?10, ?11);
+VALUES (printf('%08x-%04x-4%03x-%04x-%012x', random() & 0xffffffff, random() & 0xffff,
+               random() & 0xfff, 0x8000 | random() & 0x3fff, random() & 0xffffffffffff),
+        ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8, ?9, ?10);
 
 -- name: find_continuous
 SELECT max(id) FROM recording WHERE kind = 'continuous';

@@ -2,6 +2,7 @@
 
 #include <glib/gstdio.h>
 #include <string.h>
+#include <unistd.h>
 
 void assert_refusal(const GError *error, const char *words)
 {
@@ -13,7 +14,10 @@ void assert_refusal(const GError *error, const char *words)
 ScratchStore *scratch_store_new_folder(void)
 {
     ScratchStore *scratch = g_new0(ScratchStore, 1);
-    assert_succeeds(scratch->folder = g_dir_make_tmp("profd-store-XXXXXX", &error));
+    /* In memory where possible, as some tests sync thousands of times. */
+    const char *parent = g_access("/dev/shm", W_OK) == 0 ? "/dev/shm" : g_get_tmp_dir();
+    scratch->folder = g_build_filename(g_getenv("TMPDIR") ?: parent, "profd-store-XXXXXX", NULL);
+    assert_non_null(g_mkdtemp(scratch->folder));
     scratch->path = g_build_filename(scratch->folder, "a store?#%41.db", NULL);
     return scratch;
 }
@@ -23,6 +27,16 @@ ScratchStore *scratch_store_new(void)
     ScratchStore *scratch = scratch_store_new_folder();
     scratch_store_reopen(scratch);
     return scratch;
+}
+
+ScratchStore *scratch_store_copy(const ScratchStore *original)
+{
+    ScratchStore *copy = scratch_store_new_folder();
+    g_autofree char *bytes = NULL;
+    size_t size_bytes = 0;
+    assert_succeeds(g_file_get_contents(original->path, &bytes, &size_bytes, &error));
+    assert_succeeds(g_file_set_contents_full(copy->path, bytes, size_bytes, 0, 0644, &error));
+    return copy;
 }
 
 void scratch_store_free(ScratchStore *scratch)
@@ -161,4 +175,19 @@ void scratch_sample(RecordingWriter *writer, int64_t time_ns, uint32_t pid,
                      "a",     entries,           count,    STACK_COMPLETE};
     latest_writer = writer;
     recording_writer_add_sample(writer, &sample);
+}
+
+int64_t scratch_add_recording(Store *store, const char *name, int64_t start_ns, uint64_t samples)
+{
+    g_autoptr(RecordingWriter) writer = scratch_record(store, name, start_ns);
+    for (uint64_t i = 1; i <= samples; i++)
+        scratch_sample(writer, start_ns + i, 1 + i % 7, STACK(i, 1 + i % 5, 1));
+    assert_succeeds(recording_writer_finish(writer, start_ns + samples, 0, &error));
+    return recording_writer_id(writer);
+}
+
+void scratch_retain(Retention *retention, int64_t now_ns)
+{
+    for (bool more = true; more;)
+        assert_succeeds(retention_step(retention, now_ns, &more, &error));
 }

@@ -5,6 +5,7 @@
 
 #include "common/clock.h"
 #include "store/recording_writer.h"
+#include "store/retention.h"
 
 #include <sqlite3.h>
 
@@ -42,6 +43,8 @@ typedef struct {
 ScratchStore *scratch_store_new(void);
 /* Only the folder: `store` is NULL. */
 ScratchStore *scratch_store_new_folder(void);
+/* The database file alone, of a store that is closed. The copy is not opened. */
+ScratchStore *scratch_store_copy(const ScratchStore *original);
 void scratch_store_free(ScratchStore *scratch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScratchStore, scratch_store_free)
 
@@ -63,6 +66,12 @@ void assert_store_is_sound(const ScratchStore *scratch);
  * Samples for them go through scratch_sample(), or to the one that was made last. */
 RecordingWriter *scratch_record(Store *store, const char *name, int64_t start_ns);
 RecordingWriter *scratch_continue(Store *store, int64_t now_ns);
+
+/* A finished recording of that many samples, each with a stack of its own. Gives its id. */
+int64_t scratch_add_recording(Store *store, const char *name, int64_t start_ns, uint64_t samples);
+
+/* Steps until there is nothing more to do. */
+void scratch_retain(Retention *retention, int64_t now_ns);
 
 /* One sample of process `pid`, with addresses innermost first, up to a 0. */
 void scratch_sample(RecordingWriter *writer, int64_t time_ns, uint32_t pid,

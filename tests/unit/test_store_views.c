@@ -234,14 +234,6 @@ TEST(the_views_give_the_figures_of_the_samples)
     assert_store_is_sound(scratch);
 }
 
-static void add_recording(const ScratchStore *scratch, uint64_t sample_count)
-{
-    g_autoptr(RecordingWriter) writer = scratch_record(scratch->store, NULL, SCRATCH_START_NS);
-    for (uint64_t i = 1; i <= sample_count; i++)
-        scratch_sample(writer, SCRATCH_START_NS + i, 1 + i % 7, STACK(i, 1 + i % 5, 1));
-    assert_succeeds(recording_writer_finish(writer, SCRATCH_START_NS + sample_count, 0, &error));
-}
-
 /* In instructions of SQLite's virtual machine, which do not vary from run to run. */
 static int cost_of(const ScratchStore *scratch, const char *sql)
 {
@@ -282,8 +274,8 @@ TEST(a_query_costs_what_its_own_recording_holds)
     int costs[G_N_ELEMENTS(sizes)][G_N_ELEMENTS(queries)];
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
         g_autoptr(ScratchStore) scratch = scratch_store_new();
-        add_recording(scratch, sizes[i][0]);
-        add_recording(scratch, sizes[i][1]);
+        scratch_add_recording(scratch->store, NULL, SCRATCH_START_NS, sizes[i][0]);
+        scratch_add_recording(scratch->store, NULL, SCRATCH_START_NS, sizes[i][1]);
         for (size_t k = 0; k < G_N_ELEMENTS(queries); k++)
             costs[i][k] = cost_of(scratch, queries[k]);
     }
