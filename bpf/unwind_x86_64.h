@@ -82,6 +82,12 @@ static inline __u64 unwind_lookup_address(const UnwindState *state)
     return state->ip_is_exact ? state->ip : state->ip - 1;
 }
 
+/* A handler returns to the trampoline's first byte, which no call precedes. */
+static inline bool unwind_frame_is_exact(const UnwindState *state, const UnwindRule *rule)
+{
+    return state->ip_is_exact || rule->kind == RULE_SIGNAL;
+}
+
 #ifdef UNWIND_MEMORY
 
 #define UNWIND_INLINE static inline __attribute__((always_inline))

@@ -1,0 +1,148 @@
+/* The few kernel structures that the sampler reads. libbpf finds each field's true place at load
+ * time (CO-RE), so the build needs no kernel's BTF. A name with "___" is another shape of the same
+ * structure, in other kernel releases.
+ */
+#pragma once
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#define PAGE_BYTES 4096UL
+#define VM_EXEC 0x4
+#define PF_IO_WORKER 0x10
+#define PF_USER_WORKER 0x4000
+#define PF_KTHREAD 0x200000
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct timespec64 {
+    __s64 tv_sec;
+    long tv_nsec;
+};
+
+struct super_block {
+    __u32 s_dev;
+};
+
+struct inode {
+    struct super_block *i_sb;
+    unsigned long i_ino;
+    __s64 i_size;
+    __u32 i_generation;
+    __s64 i_ctime_sec;
+    __u32 i_ctime_nsec;
+};
+
+struct inode___before_6_11 {
+    struct timespec64 __i_ctime;
+};
+
+struct inode___before_6_6 {
+    struct timespec64 i_ctime;
+};
+
+struct file {
+    struct inode *f_inode;
+};
+
+struct maple_tree {
+    void *ma_root;
+};
+
+struct maple_range_64 {
+    unsigned long pivot[15];
+    void *slot[16];
+};
+
+struct maple_arange_64 {
+    unsigned long pivot[9];
+    void *slot[10];
+};
+
+typedef struct {
+    void *vdso;
+} mm_context_t;
+
+struct mm_struct {
+    struct maple_tree mm_mt;
+    unsigned long start_code;
+    unsigned long end_code;
+    unsigned long start_stack;
+    unsigned long arg_start;
+    unsigned long arg_end;
+    mm_context_t context;
+};
+
+struct vm_area_struct {
+    unsigned long vm_start;
+    unsigned long vm_end;
+    struct mm_struct *vm_mm;
+    unsigned long vm_flags;
+    unsigned long vm_pgoff;
+    struct file *vm_file;
+};
+
+struct ns_common {
+    unsigned int inum;
+};
+
+struct pid_namespace {
+    struct ns_common ns;
+};
+
+struct upid {
+    int nr;
+    struct pid_namespace *ns;
+};
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[1];
+};
+
+typedef struct {
+    __u32 val;
+} kuid_t;
+
+struct cred {
+    kuid_t uid;
+    kuid_t euid;
+};
+
+struct task_struct {
+    unsigned int flags;
+    struct mm_struct *mm;
+    unsigned int in_execve : 1;
+    int pid;
+    int tgid;
+    struct task_struct *real_parent;
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    __u64 start_time;
+    const struct cred *real_cred;
+    char comm[16];
+    __u64 self_exec_id;
+};
+
+struct perf_event_attr {
+    __u64 config1;
+    __u64 config2;
+};
+
+struct hw_perf_event {
+    __u64 interrupts;
+};
+
+struct perf_event {
+    struct perf_event_attr attr;
+    struct hw_perf_event hw;
+};
+
+struct bpf_perf_event_data_kern {
+    void *regs;
+    struct perf_event *event;
+};
+
+#pragma clang attribute pop

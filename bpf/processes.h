@@ -1,0 +1,101 @@
+/* Says which task is running, in the terms of the daemon's PID namespace. */
+#pragma once
+
+#include "bpf/output.h"
+
+enum {
+    MAX_NAMESPACE_DEPTH = 32,
+    ANNOUNCED_PROCESSES = 8192,
+};
+#define ANNOUNCE_INTERVAL_NS 5000000000ULL
+
+/* The inode number of the daemon's PID namespace, or 0 for the machine's first. */
+const volatile __u32 pid_namespace;
+
+typedef struct {
+    __u64 start_ns;
+    __u64 exec_count;
+    __u64 repeat_at_ns;
+    __u64 with_argv;
+} Announcement;
+
+struct {
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, ANNOUNCED_PROCESSES);
+    __type(key, __u32);
+    __type(value, Announcement);
+} announced SEC(".maps");
+
+/* 0 for a task outside the namespace. bpf_get_ns_current_pid_tgid() fails for those below it. */
+__noinline __u32 visible_id(__u64 task_address)
+{
+    struct task_struct *task = (void *)task_address;
+    if (pid_namespace == 0)
+        return BPF_CORE_READ(task, pid);
+
+    struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    __u32 depth = BPF_CORE_READ(pid, level);
+    void *numbers = &pid->numbers;
+    for (__u32 level = 1; level <= MAX_NAMESPACE_DEPTH && level <= depth; level++) {
+        struct upid *number = numbers + level * bpf_core_type_size(struct upid);
+        if (BPF_CORE_READ(number, ns, ns.inum) == pid_namespace)
+            return BPF_CORE_READ(number, nr);
+    }
+    return 0;
+}
+
+static __always_inline __u32 visible_pid(struct task_struct *task)
+{
+    return visible_id((__u64)BPF_CORE_READ(task, group_leader));
+}
+
+static __always_inline bool belongs_to(struct task_struct *task, __u32 uid)
+{
+    const struct cred *cred = BPF_CORE_READ(task, real_cred);
+    return BPF_CORE_READ(cred, uid.val) == uid && BPF_CORE_READ(cred, euid.val) == uid;
+}
+
+/* Kernel threads have none. In an exec the registers may be the old program's and the memory the
+ * new one's, and in an exit the memory goes first. */
+static __always_inline bool has_user_stack(struct task_struct *task)
+{
+    return task->mm && !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER)) &&
+           !BPF_CORE_READ_BITFIELD_PROBED(task, in_execve);
+}
+
+static __always_inline __u32 read_argv(struct task_struct *task, char *argv)
+{
+    __u64 start = BPF_CORE_READ(task, mm, arg_start);
+    __u64 size = BPF_CORE_READ(task, mm, arg_end) - start;
+    barrier_var(size);
+    if (size > MAX_ARGV_BYTES)
+        size = MAX_ARGV_BYTES;
+    return bpf_probe_read_user(argv, size, (void *)start) ? 0 : size;
+}
+
+/* Sends a ProcessRecord if one is due. */
+__noinline int announce_process(__u32 pid, __u64 now_ns, int with_argv)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    __u32 key = pid;
+    Announcement next = {task->group_leader->start_time, task->self_exec_id,
+                         now_ns + ANNOUNCE_INTERVAL_NS, with_argv};
+    const Announcement *last = bpf_map_lookup_elem(&announced, &key);
+    bool is_new = !last || last->start_ns != next.start_ns || last->exec_count != next.exec_count;
+    if (!is_new && now_ns < last->repeat_at_ns && last->with_argv >= next.with_argv)
+        return 0;
+
+    ProcessRecord *record = bpf_ringbuf_reserve(&ring, sizeof *record, 0);
+    if (!record)
+        return 0;
+    record->header = (RecordHeader){RECORD_PROCESS, pid, now_ns};
+    record->start_ns = next.start_ns;
+    record->cgroup_id = bpf_get_current_cgroup_id();
+    record->parent_pid = visible_pid(BPF_CORE_READ(task, real_parent));
+    record->uid = BPF_CORE_READ(task, real_cred, uid.val);
+    record->argv_bytes = with_argv ? read_argv(task, record->argv) : 0;
+    BPF_CORE_READ_INTO(&record->comm, task, group_leader, comm);
+    bpf_ringbuf_submit(record, wake_flag(now_ns, is_new));
+    bpf_map_update_elem(&announced, &key, &next, BPF_ANY);
+    return 0;
+}

@@ -1,0 +1,95 @@
+/* The program that each timer runs: it takes one sample of the current task.
+ *
+ * Most functions under it are global (__noinline, not static). The verifier checks each of those
+ * once and alone, which keeps loading quick, and only one chain of them shares the 512-byte stack.
+ */
+#include "bpf/processes.h"
+#include "bpf/registers_x86_64.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+/* The scheduler's tick, at which the kernel restarts a timer that it throttled. */
+const volatile __u32 tick_ns;
+
+/* When this CPU's last sample of each timer was taken, if the kernel then throttled the timer. */
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, MAX_TIMERS);
+    __type(key, __u32);
+    __type(value, __u64);
+} throttled_at SEC(".maps");
+
+/* A sample stands for one period, or after a throttled one for all the time since. A timer that is
+ * merely late gets no more: that time went to the hypervisor, and is not the task's CPU time. */
+static __always_inline void weigh(SampleRecord *sample, const TimerTag *tag,
+                                  struct perf_event *event)
+{
+    sample->weight_ns = tag->period_ns;
+    sample->throttled = BPF_CORE_READ(event, hw.interrupts) == ~0ULL;
+
+    __u32 slot = tag->timer % MAX_TIMERS;
+    __u64 *previous_ns = bpf_map_lookup_elem(&throttled_at, &slot);
+    if (!previous_ns)
+        return;
+    __u64 gap_ns = sample->header.time_ns - *previous_ns;
+    if (*previous_ns && gap_ns <= tick_ns + 2ULL * tag->period_ns)
+        sample->weight_ns = gap_ns;
+    *previous_ns = sample->throttled ? sample->header.time_ns : 0;
+}
+
+static __always_inline void add_user_stack(Walk *walk)
+{
+    walk->sample.end = WALK_TRUNCATED;
+    walk->copy.lacks_table = false;
+    if (!read_user_registers(&walk->copy.state)) {
+        add_user_frame(walk, true);
+        return;
+    }
+
+    __u32 epoch = tables_epoch;
+    walk_user_stack(walk);
+    if (epoch != tables_epoch) {
+        read_user_registers(&walk->copy.state);
+        walk->sample.user_frames = 0;
+        walk->sample.end = WALK_COPIED;
+        walk->copy.lacks_table = false;
+    }
+}
+
+SEC("perf_event")
+int take_sample(void *context)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    __u32 pid = visible_pid(task);
+    if (pid == 0)
+        return 0;
+
+    struct perf_event *event = BPF_CORE_READ((struct bpf_perf_event_data_kern *)context, event);
+    TimerTag tag = {.config = {BPF_CORE_READ(event, attr.config1),
+                               BPF_CORE_READ(event, attr.config2)}};
+    Walk *walk = this_cpus_walk();
+    if (!walk || (tag.only_uid && !belongs_to(task, tag.only_uid)))
+        return 0;
+
+    SampleRecord *sample = &walk->sample;
+    *sample = (SampleRecord){
+        .header = {RECORD_SAMPLE, pid, bpf_ktime_get_ns()},
+        .tid = visible_id(bpf_get_current_task()),
+        .timer = tag.timer,
+        .source = tag.source,
+        .end = WALK_NO_USER_STACK,
+    };
+    bpf_get_current_comm(sample->comm, sizeof sample->comm);
+    weigh(sample, &tag, event);
+
+    if (interrupted_the_kernel(context)) {
+        long size = bpf_get_stack(context, walk->frames, MAX_KERNEL_FRAMES * sizeof(__u64), 0);
+        sample->kernel_frames = size > 0 ? size / sizeof(__u64) : 0;
+    }
+    bool in_user_program = has_user_stack(task);
+    announce_process(pid, sample->header.time_ns, in_user_program);
+    if (in_user_program)
+        add_user_stack(walk);
+    send_sample(walk);
+    return 0;
+}

@@ -1,0 +1,41 @@
+/* The messages between the worker and its client.
+ *
+ * The client sends one request, with the file as its descriptor, and waits. The worker may ask for
+ * debug files, and then answers with WORKER_DONE or WORKER_FAILED. It keeps nothing that a request
+ * does not bring again, so it can be replaced at any time.
+ */
+#pragma once
+
+typedef enum {
+    WORKER_DESCRIBE,  /* WORKER_REQUEST_TYPE; gives WORKER_DESCRIPTION_TYPE */
+    WORKER_TABLE,     /* WORKER_REQUEST_TYPE; gives the bytes of an unwind table */
+    WORKER_SYMBOLIZE, /* WORKER_REQUEST_TYPE; gives WORKER_SYMBOLS_TYPE */
+    WORKER_OPEN,      /* from the worker: "ay", a path */
+    WORKER_FILE,      /* the answer to that: a descriptor, or none */
+    WORKER_DONE,      /* the result, as a sealed memfd */
+    WORKER_FAILED,    /* "ay", the reason */
+} WorkerMessage;
+
+typedef enum {
+    FORMAT_ELF,
+    FORMAT_KALLSYMS,
+    FORMAT_PERF_MAP,
+} FileFormat;
+
+/* The file's key, format and path; each address with its role. */
+#define WORKER_REQUEST_TYPE "(tuaya(tu))"
+
+/* Whether it is in its format at all; build id; identity; each code segment's offset, size and
+ * address. */
+#define WORKER_DESCRIPTION_TYPE "(bssa(ttt))"
+
+/* Symbol level; missing file; for each address its part, follows_body, function_start and frames,
+ * which are as in Frame. */
+#define WORKER_FRAME_TYPE "(ayayayuubb)"
+#define WORKER_LOCATION_TYPE "(ubta" WORKER_FRAME_TYPE ")"
+#define WORKER_SYMBOLS_TYPE "(uaya" WORKER_LOCATION_TYPE ")"
+
+enum {
+    WORKER_MAX_ADDRESSES = 2048,
+    WORKER_MAX_RESULT_BYTES = 256 << 20,
+};

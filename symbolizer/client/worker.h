@@ -1,0 +1,48 @@
+/* A worker process, and the queue of requests for it.
+ *
+ * One request runs at a time, so a crash or a timeout belongs to that request's file. It fails that
+ * request alone, and the next one starts a new process. Nothing here blocks.
+ */
+#pragma once
+
+#include "common/location.h"
+#include "common/loop.h"
+#include "symbolizer/client/protocol.h"
+
+typedef struct {
+    uint64_t address;
+    uint32_t role; /* AddressRole */
+} AddressQuery;
+
+typedef struct {
+    WorkerMessage kind;
+    uint64_t file_key; /* the same for every request about one file, and never reused */
+    FileFormat format;
+    const char *path;
+    const AddressQuery *addresses;
+    size_t address_count; /* at most WORKER_MAX_ADDRESSES */
+
+    /* Each gives a descriptor that is then closed, or -1. A NULL path means the file itself, and
+     * any other a debug file that the worker asks for. */
+    int (*open)(const char *path, void *context);
+    /* Called exactly once, never from within worker_request(), with a result or an error. */
+    void (*done)(GBytes *result, const GError *error, void *context);
+    void *context;
+} WorkerRequest;
+
+typedef struct Worker Worker;
+
+/* Starts the process, so that a broken installation shows at once. */
+Worker *worker_new(sd_event *loop, GError **error);
+/* Fails the requests that are left. */
+void worker_free(Worker *worker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
+
+/* Copies the path and the addresses. */
+void worker_request(Worker *worker, const WorkerRequest *request);
+
+/* Fails every request, the running one too. */
+void worker_cancel_all(Worker *worker);
+
+/* 0 while there is no process. */
+pid_t worker_pid(const Worker *worker);

@@ -1,0 +1,127 @@
+#include "symbolizer/worker/open_files.h"
+
+#include "common/clock.h"
+#include "symbolizer/worker/kallsyms.h"
+#include "symbolizer/worker/perf_map.h"
+
+#include <malloc.h>
+
+enum {
+    MAX_OPEN_FILES = 32,
+};
+static const int64_t idle_ns = 30 * NS_PER_SECOND;
+/* Past this, a file is closed to make room for the next, however recently it was used. */
+static const size_t heap_budget_bytes = 256 << 20;
+
+/* One of the three readers is set. */
+typedef struct {
+    uint64_t key;
+    int64_t used_ns;
+    Symbolizer *elf;
+    Kallsyms *kallsyms;
+    PerfMap *perf_map;
+} OpenFile;
+
+struct OpenFiles {
+    const DebugFiles *debug_files;
+    GQueue recent; /* most recent first */
+};
+
+static void open_file_free(void *pointer)
+{
+    OpenFile *file = pointer;
+    g_clear_pointer(&file->elf, symbolizer_free);
+    g_clear_pointer(&file->kallsyms, kallsyms_free);
+    g_clear_pointer(&file->perf_map, perf_map_free);
+    g_free(file);
+}
+
+OpenFiles *open_files_new(const DebugFiles *debug_files)
+{
+    OpenFiles *files = g_new0(OpenFiles, 1);
+    files->debug_files = debug_files;
+    return files;
+}
+
+void open_files_free(OpenFiles *files)
+{
+    g_queue_clear_full(&files->recent, open_file_free);
+    g_free(files);
+}
+
+static bool is_crowded(const OpenFiles *files)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return files->recent.length >= MAX_OPEN_FILES ||
+           (files->recent.length > 0 && heap.uordblks + heap.hblkhd > heap_budget_bytes);
+}
+
+static OpenFile *take_or_open(OpenFiles *files, const RequestedFile *wanted, GError **error)
+{
+    for (GList *link = files->recent.head; link; link = link->next) {
+        OpenFile *file = link->data;
+        if (file->key == wanted->key) {
+            g_queue_delete_link(&files->recent, link);
+            return file;
+        }
+    }
+    while (is_crowded(files))
+        open_file_free(g_queue_pop_tail(&files->recent));
+
+    OpenFile file = {.key = wanted->key};
+    if (wanted->format == FORMAT_KALLSYMS) {
+        file.kallsyms = kallsyms_new();
+    } else if (wanted->format == FORMAT_PERF_MAP) {
+        file.perf_map = perf_map_new();
+    } else {
+        file.elf = symbolizer_new(wanted->fd, wanted->path, files->debug_files, error);
+        if (!file.elf)
+            return NULL;
+    }
+    return g_memdup2(&file, sizeof file);
+}
+
+static Location *resolve(const OpenFile *file, int fd, uint64_t address, AddressRole role)
+{
+    if (file->kallsyms)
+        return kallsyms_resolve(file->kallsyms, fd, address, role);
+    if (file->perf_map)
+        return perf_map_resolve(file->perf_map, address, role);
+    return symbolizer_resolve(file->elf, address, role);
+}
+
+Symbols *open_files_symbolize(OpenFiles *files, const RequestedFile *file, GVariant *addresses,
+                              GError **error)
+{
+    OpenFile *open = take_or_open(files, file, error);
+    if (!open)
+        return NULL;
+    open->used_ns = clock_now_ns(CLOCK_MONOTONIC);
+    g_queue_push_head(&files->recent, open);
+    if (open->perf_map && !perf_map_update(open->perf_map, file->fd, error))
+        return NULL;
+
+    Symbols *symbols = symbols_new();
+    GVariantIter queries;
+    g_variant_iter_init(&queries, addresses);
+    uint64_t address;
+    uint32_t role;
+    while (g_variant_iter_next(&queries, "(tu)", &address, &role))
+        g_ptr_array_add(symbols->locations, resolve(open, file->fd, address, role));
+
+    symbols->level = open->elf ? symbolizer_level(open->elf) : SYMBOLS_FUNCTIONS;
+    symbols->missing_file = open->elf ? g_strdup(symbolizer_missing_file(open->elf)) : NULL;
+    return symbols;
+}
+
+bool open_files_close_idle(OpenFiles *files)
+{
+    int64_t before_ns = clock_now_ns(CLOCK_MONOTONIC) - idle_ns;
+    size_t count = files->recent.length;
+    for (const OpenFile *oldest;
+         (oldest = g_queue_peek_tail(&files->recent)) && oldest->used_ns < before_ns;)
+        open_file_free(g_queue_pop_tail(&files->recent));
+    if (files->recent.length < count)
+        malloc_trim(0);
+    return files->recent.length > 0;
+}
