@@ -1,0 +1,118 @@
+#include "daemon/binaries.h"
+
+#include "common/clock.h"
+
+enum {
+    MAX_UNUSED = 256,
+};
+static const int64_t keep_unused_ns = 10 * NS_PER_SECOND;
+
+typedef struct {
+    Binary *binary;
+    int64_t used_ns;
+} Entry;
+
+struct Binaries {
+    Readers readers;
+    GHashTable *files; /* Entry, by device, inode and path */
+    size_t sweep_at_size;
+    Binary *kernel;
+    Binary *vdso;
+};
+
+static void entry_free(void *pointer)
+{
+    Entry *entry = pointer;
+    binary_unref(entry->binary);
+    g_free(entry);
+}
+
+Binaries *binaries_new(sd_event *loop, void (*on_ready)(Binary *binary, void *context),
+                       void *context, GError **error)
+{
+    g_autoptr(Worker) tables = worker_new(loop, error);
+    Worker *symbols = tables ? worker_new(loop, error) : NULL;
+    if (!symbols)
+        return NULL;
+
+    Binaries *binaries = g_new(Binaries, 1);
+    binaries->readers = (Readers){g_steal_pointer(&tables), symbols, on_ready, context};
+    binaries->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
+    binaries->sweep_at_size = MAX_UNUSED;
+    binaries->kernel = binary_new_kernel(&binaries->readers);
+    binaries->vdso = binary_new_vdso(&binaries->readers);
+    return binaries;
+}
+
+void binaries_free(Binaries *binaries)
+{
+    worker_free(binaries->readers.tables);
+    worker_free(binaries->readers.symbols);
+    g_hash_table_unref(binaries->files);
+    binary_unref(binaries->kernel);
+    binary_unref(binaries->vdso);
+    g_free(binaries);
+}
+
+const Readers *binaries_readers(const Binaries *binaries)
+{
+    return &binaries->readers;
+}
+
+Binary *binaries_kernel(const Binaries *binaries)
+{
+    return binaries->kernel;
+}
+
+static void forget_unused_before(Binaries *binaries, int64_t time_ns)
+{
+    int64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+    GHashTableIter entries;
+    Entry *entry;
+    g_hash_table_iter_init(&entries, binaries->files);
+    while (g_hash_table_iter_next(&entries, NULL, (void **)&entry)) {
+        if (!binary_has_one_reference(entry->binary))
+            entry->used_ns = now_ns;
+        else if (entry->used_ns < time_ns)
+            g_hash_table_iter_remove(&entries);
+    }
+    binaries->sweep_at_size = g_hash_table_size(binaries->files) + MAX_UNUSED;
+}
+
+void binaries_forget_unused(Binaries *binaries)
+{
+    forget_unused_before(binaries, clock_now_ns(CLOCK_MONOTONIC) - keep_unused_ns);
+}
+
+static bool is_anonymous(const MappedFile *file)
+{
+    return file->inode == 0 || g_str_has_prefix(file->path, "/anon_hugepage") ||
+           g_str_has_prefix(file->path, "/dev/zero");
+}
+
+Binary *binaries_for_mapping(Binaries *binaries, const MappedFile *file)
+{
+    if (file->inode == 0 && g_str_equal(file->path, "[vdso]"))
+        return file->start >> 32 ? binary_ref(binaries->vdso) : NULL;
+    if (is_anonymous(file))
+        return NULL;
+
+    MappedFile named = *file;
+    g_autofree char *path = g_strdup(file->path);
+    if (g_str_has_suffix(path, " (deleted)"))
+        path[strlen(path) - strlen(" (deleted)")] = '\0';
+    named.path = path;
+
+    g_autofree char *key =
+        g_strdup_printf("%lx %lx %lx %s", file->device, file->inode, file->generation, path);
+    Entry *entry = g_hash_table_lookup(binaries->files, key);
+    if (!entry || !binary_is_current(entry->binary)) {
+        if (g_hash_table_size(binaries->files) >= binaries->sweep_at_size)
+            forget_unused_before(binaries, INT64_MAX);
+        entry = g_new(Entry, 1);
+        entry->binary = binary_new_file(&binaries->readers, &named);
+        g_hash_table_replace(binaries->files, g_steal_pointer(&key), entry);
+    }
+    entry->used_ns = clock_now_ns(CLOCK_MONOTONIC);
+    return binary_ref(entry->binary);
+}

@@ -1,0 +1,38 @@
+/* Opens files that profiled processes lead to, without trusting their paths.
+ *
+ * Nothing is opened for reading before it is known to be a regular file, so a device or a pipe
+ * under a binary's name does no harm.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+/* One executable mapping of a file, as the kernel reported it. */
+typedef struct {
+    pid_t tid; /* a thread of the process; the leader may have exited */
+    uint64_t start;
+    uint64_t end;
+    dev_t device;
+    uint64_t inode;
+    uint64_t generation; /* 0 if unknown */
+    const char *path;    /* as that process sees it */
+    int64_t mapped_ns;   /* from the Unix epoch */
+} MappedFile;
+
+/* The very file that is mapped, or -1. While the process lives, that works for a deleted file too. */
+int mapped_file_open(const MappedFile *file, int root_fd, struct stat *status);
+
+/* A process's root folder, as an O_PATH descriptor. */
+int process_root_open(pid_t tid);
+
+/* A regular file, with `path` and its links kept inside `root_fd`. AT_FDCWD is the daemon's root. */
+int regular_file_open(int root_fd, const char *path, struct stat *status);
+
+/* The same for a file that the worker asks for. It must be ELF, and readable by the owner of the
+ * binary that led to it. */
+int debug_file_open(int root_fd, const char *path, const struct stat *binary);
+
+/* Whether a file was written to between two looks at it. */
+bool file_was_written(const struct stat *before, const struct stat *after);

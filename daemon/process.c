@@ -1,0 +1,121 @@
+#include "daemon/process.h"
+
+#include "common/clock.h"
+#include "common/quote.h"
+
+static void set_began(Process *process, int64_t began_ns)
+{
+    process->began_ns = began_ns;
+    process->info.start_ns = began_ns ? began_ns + clock_epoch_offset_ns() : 0;
+}
+
+Process *process_new(pid_t pid, int64_t began_ns, const Process *origin)
+{
+    static uint64_t last_key;
+    Process *process = g_rc_box_new0(Process);
+    process->info.key = ++last_key;
+    process->info.pid = pid;
+    process->threads = g_hash_table_new(NULL, NULL);
+    set_began(process, began_ns);
+    if (origin) {
+        process->info.parent_pid = origin->info.parent_pid;
+        process->info.uid = origin->info.uid;
+        process->info.unit = g_strdup(origin->info.unit);
+        process->info.comm = g_strdup(origin->info.comm);
+    }
+    return process;
+}
+
+Process *process_ref(Process *process)
+{
+    return g_rc_box_acquire(process);
+}
+
+static void process_clear(void *pointer)
+{
+    Process *process = pointer;
+    g_free((char *)process->info.comm);
+    g_free((char *)process->info.argv);
+    g_free((char *)process->info.unit);
+    g_clear_pointer(&process->space, address_space_unref);
+    g_clear_pointer(&process->jit, binary_unref);
+    g_hash_table_unref(process->threads);
+}
+
+void process_unref(Process *process)
+{
+    g_rc_box_release_full(process, process_clear);
+}
+
+void process_set_space(Process *process, AddressSpace *space)
+{
+    g_clear_pointer(&process->space, address_space_unref);
+    process->space = space;
+    process->text = (Mapping){0};
+    g_hash_table_remove_all(process->threads);
+    g_hash_table_add(process->threads, GINT_TO_POINTER(process->info.pid));
+}
+
+void process_map(Process *process, const Mapping *mapping)
+{
+    /* An exec maps the executable first. */
+    if (process->text.end == 0)
+        process->text = (Mapping){.start = mapping->start, .end = mapping->end};
+
+    /* Anonymous memory over that is a copy of it, on huge pages. */
+    const Mapping *text = &process->text;
+    bool is_copy = !mapping->binary && mapping->start < text->end && mapping->end > text->start;
+    if (!is_copy)
+        address_space_map(&process->space, mapping);
+}
+
+static bool replace(const char **field, const char *value)
+{
+    if (!value || g_strcmp0(*field, value) == 0)
+        return false;
+    g_free((char *)*field);
+    *field = g_strdup(value);
+    return true;
+}
+
+/* A program that sets its title pads it with NULs. */
+static char *quote_argv(const char *bytes, size_t size)
+{
+    while (size > 0 && bytes[size - 1] == '\0')
+        size--;
+    if (size == 0)
+        return NULL;
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    for (size_t at = 0, length; at < size; at += length + 1) {
+        length = strnlen(bytes + at, size - at);
+        g_ptr_array_add(words, g_strndup(bytes + at, length));
+    }
+    g_ptr_array_add(words, NULL);
+    return quote_words((char **)words->pdata);
+}
+
+bool process_describe(Process *process, const ProcessRecord *record, const char *unit)
+{
+    ProcessInfo *info = &process->info;
+    bool changed = process->task_start_ns == 0 || info->uid != record->uid;
+    process->task_start_ns = record->start_ns;
+    if (process->began_ns == 0)
+        set_began(process, record->start_ns);
+    if (info->parent_pid == 0)
+        info->parent_pid = record->parent_pid;
+    info->uid = record->uid;
+
+    g_autofree char *comm = g_strndup(record->comm, sizeof record->comm);
+    g_autofree char *argv = quote_argv(record->argv, record->argv_bytes);
+    changed |= replace(&info->comm, comm);
+    changed |= replace(&info->argv, argv);
+    changed |= replace(&info->unit, unit);
+    return changed;
+}
+
+Binary *process_jit(Process *process, const Binaries *binaries, pid_t tid)
+{
+    if (!process->jit)
+        process->jit = binary_new_jit(binaries_readers(binaries), tid, process->info.start_ns);
+    return process->jit;
+}

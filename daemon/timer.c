@@ -1,0 +1,120 @@
+#include "daemon/timer.h"
+
+#include "common/clock.h"
+#include "common/files.h"
+#include "daemon/event_set.h"
+#include "daemon/kernel_check.h"
+
+#include <sys/ioctl.h>
+
+static const double off_beat = 1.023607;
+
+/* Which event samples a thread. The claim lapses, because a tid can be used again. */
+typedef struct {
+    uint32_t source;
+    int64_t until_ns;
+} Claim;
+
+struct Timer {
+    const Target *target;
+    int program_fd;
+    int64_t period_ns;
+    EventSet *events;
+    GHashTable *claims; /* by tid; NULL if no two events cover one thread */
+    int64_t kernel_cpu_ns;
+};
+
+int64_t timer_period_ns(uint32_t frequency_hz, uint32_t limit_hz)
+{
+    double rate = frequency_hz * off_beat;
+    return NS_PER_SECOND / (rate <= limit_hz ? rate : frequency_hz / off_beat);
+}
+
+static bool attach_program(int fd, int cpu G_GNUC_UNUSED, void *context)
+{
+    const Timer *timer = context;
+    return ioctl(fd, PERF_EVENT_IOC_SET_BPF, timer->program_fd) == 0;
+}
+
+static int64_t cgroup_cpu_ns(const Target *target)
+{
+    g_autofree char *text = file_read("/proc/self/fd/%d/cpu.stat", target->cgroup_fd);
+    return text_field_number(text, "usage_usec ", 0) * NS_PER_US;
+}
+
+Timer *timer_new(const TimerPlan *plan, uint32_t id, int program_fd, GError **error)
+{
+    g_autofree Timer *timer = g_new0(Timer, 1);
+    timer->target = plan->target;
+    timer->program_fd = program_fd;
+    timer->period_ns = timer_period_ns(plan->frequency_hz, kernel_max_frequency_hz());
+
+    TimerTag tag = {.timer = id, .only_uid = plan->only_uid, .period_ns = timer->period_ns};
+    EventPlan events = {event_attributes(PERF_COUNT_SW_CPU_CLOCK), false, attach_program, timer};
+    events.attributes.sample_period = timer->period_ns;
+    events.attributes.exclude_idle = true;
+    events.attributes.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+    events.attributes.config1 = tag.config[0];
+    events.attributes.config2 = tag.config[1];
+    timer->events = event_set_new(plan->target, &events, error);
+    if (!timer->events)
+        return NULL;
+
+    if (plan->target->kind == TARGET_CGROUP)
+        timer->kernel_cpu_ns = -cgroup_cpu_ns(plan->target);
+    if (event_set_may_overlap(timer->events))
+        timer->claims = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return g_steal_pointer(&timer);
+}
+
+void timer_free(Timer *timer)
+{
+    timer_stop(timer);
+    g_clear_pointer(&timer->claims, g_hash_table_unref);
+    g_free(timer);
+}
+
+void timer_stop(Timer *timer)
+{
+    if (!timer->events)
+        return;
+    if (timer->target->kind == TARGET_CGROUP)
+        timer->kernel_cpu_ns += cgroup_cpu_ns(timer->target);
+    else if (timer->target->kind == TARGET_PROCESSES)
+        timer->kernel_cpu_ns += event_set_running_ns(timer->events);
+    g_clear_pointer(&timer->events, event_set_free);
+}
+
+void timer_add_cpu(Timer *timer, int cpu)
+{
+    if (timer->events)
+        event_set_add_cpu(timer->events, cpu);
+}
+
+int64_t timer_period(const Timer *timer)
+{
+    return timer->period_ns;
+}
+
+bool timer_accepts(Timer *timer, const SampleRecord *sample)
+{
+    if (!timer->claims)
+        return true;
+    Claim *claim = g_hash_table_lookup(timer->claims, GUINT_TO_POINTER(sample->tid));
+    if (!claim) {
+        claim = g_new0(Claim, 1);
+        g_hash_table_insert(timer->claims, GUINT_TO_POINTER(sample->tid), claim);
+    }
+    int64_t time_ns = sample->header.time_ns;
+    if (claim->source != sample->source && time_ns < claim->until_ns) {
+        timer->kernel_cpu_ns -= sample->weight_ns; /* the events count that time twice, too */
+        return false;
+    }
+    *claim = (Claim){sample->source, time_ns + NS_PER_SECOND + timer->period_ns};
+    return true;
+}
+
+int64_t timer_kernel_cpu_ns(const Timer *timer)
+{
+    return MAX(timer->kernel_cpu_ns, 0);
+}
