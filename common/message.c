@@ -56,10 +56,13 @@ Message *message_receive(int socket, GError **error)
                             .msg_iovlen = G_N_ELEMENTS(parts),
                             .msg_control = &rights,
                             .msg_controllen = sizeof rights};
-    ssize_t size = TEMP_FAILURE_RETRY(recvmsg(socket, &packet, MSG_CMSG_CLOEXEC));
+    /* A peer that hangs up without reading all resets the stream, ahead of its last words. */
+    ssize_t size;
+    do
+        size = recvmsg(socket, &packet, MSG_CMSG_CLOEXEC);
+    while (size < 0 && (errno == EINTR || errno == ECONNRESET));
     if (size < 0) {
-        if (errno != ECONNRESET)
-            fail_errno(error, "cannot receive a message");
+        fail_errno(error, "cannot receive a message");
         return NULL;
     }
 

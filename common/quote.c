@@ -14,3 +14,19 @@ char *quote_words(char *const *words)
     }
     return g_string_free(line, false);
 }
+
+/* A program that sets its title pads it with NULs. */
+char *quote_packed_words(const char *bytes, size_t size)
+{
+    while (size > 0 && bytes[size - 1] == '\0')
+        size--;
+    if (size == 0)
+        return NULL;
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    for (size_t at = 0, length; at < size; at += length + 1) {
+        length = strnlen(bytes + at, size - at);
+        g_ptr_array_add(words, g_strndup(bytes + at, length));
+    }
+    g_ptr_array_add(words, NULL);
+    return quote_words((char **)words->pdata);
+}

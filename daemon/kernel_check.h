@@ -6,6 +6,9 @@
 #include <stdint.h>
 
 #define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
+#define THROTTLING_MESSAGE \
+    "the kernel held the rate down, so there are fewer samples, though times are right; raise the " \
+    "sysctl kernel.perf_event_max_sample_rate"
 
 bool kernel_check(bool allow_unsafe_kernel, GError **error);
 

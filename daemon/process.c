@@ -78,22 +78,6 @@ static bool replace(const char **field, const char *value)
     return true;
 }
 
-/* A program that sets its title pads it with NULs. */
-static char *quote_argv(const char *bytes, size_t size)
-{
-    while (size > 0 && bytes[size - 1] == '\0')
-        size--;
-    if (size == 0)
-        return NULL;
-    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
-    for (size_t at = 0, length; at < size; at += length + 1) {
-        length = strnlen(bytes + at, size - at);
-        g_ptr_array_add(words, g_strndup(bytes + at, length));
-    }
-    g_ptr_array_add(words, NULL);
-    return quote_words((char **)words->pdata);
-}
-
 bool process_describe(Process *process, const ProcessRecord *record, const char *unit)
 {
     ProcessInfo *info = &process->info;
@@ -106,7 +90,7 @@ bool process_describe(Process *process, const ProcessRecord *record, const char 
     info->uid = record->uid;
 
     g_autofree char *comm = g_strndup(record->comm, sizeof record->comm);
-    g_autofree char *argv = quote_argv(record->argv, record->argv_bytes);
+    g_autofree char *argv = quote_packed_words(record->argv, record->argv_bytes);
     changed |= replace(&info->comm, comm);
     changed |= replace(&info->argv, argv);
     changed |= replace(&info->unit, unit);

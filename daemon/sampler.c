@@ -114,7 +114,7 @@ uint64_t sampler_head(const Sampler *sampler)
     return __atomic_load_n(sampler->head, __ATOMIC_ACQUIRE);
 }
 
-bool sampler_read(Sampler *sampler, uint64_t head, RecordHandler handler, void *context)
+RingState sampler_read(Sampler *sampler, uint64_t head, RecordHandler handler, void *context)
 {
     const char *data = (const char *)sampler->head + getpagesize();
     uint64_t tail = *sampler->tail;
@@ -122,14 +122,14 @@ bool sampler_read(Sampler *sampler, uint64_t head, RecordHandler handler, void *
         const char *record = data + (tail & (sampler->ring_bytes - 1));
         uint32_t length = __atomic_load_n((const uint32_t *)record, __ATOMIC_ACQUIRE);
         if (length & BPF_RINGBUF_BUSY_BIT)
-            return false;
+            return RING_BUSY;
         uint32_t size = length & ~BPF_RINGBUF_DISCARD_BIT;
         if (size == length)
             handler((const RecordHeader *)(record + BPF_RINGBUF_HDR_SZ), size, context);
         tail += (BPF_RINGBUF_HDR_SZ + size + 7) & ~7U;
         __atomic_store_n(sampler->tail, tail, __ATOMIC_RELEASE);
     }
-    return tail == sampler_head(sampler);
+    return tail == sampler_head(sampler) ? RING_EMPTY : RING_HAS_NEWER;
 }
 
 uint64_t sampler_take_lost(Sampler *sampler, uint32_t timer)

@@ -20,9 +20,14 @@ uint64_t sampler_head(const Sampler *sampler);
 
 typedef void (*RecordHandler)(const RecordHeader *record, size_t size_bytes, void *context);
 
-/* Hands over the records before `head`, as far as they are written. Gives whether that left the
- * ring empty. */
-bool sampler_read(Sampler *sampler, uint64_t head, RecordHandler handler, void *context);
+typedef enum {
+    RING_BUSY, /* a record before `head` is still being written */
+    RING_HAS_NEWER,
+    RING_EMPTY,
+} RingState;
+
+/* Hands over the records before `head`. */
+RingState sampler_read(Sampler *sampler, uint64_t head, RecordHandler handler, void *context);
 
 /* The samples of a timer that found the ring full, since the last call. */
 uint64_t sampler_take_lost(Sampler *sampler, uint32_t timer);

@@ -6,7 +6,7 @@ CLANG ?= clang
 BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool)
 
 LIBRARIES := glib-2.0 libbpf libdw libelf sqlite3 libsystemd jansson smartcols libzstd zlib liblzma \
-	libseccomp libdeflate
+	libseccomp libdeflate inih
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	$(if $(CI),-Werror)
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)

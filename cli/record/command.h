@@ -1,0 +1,22 @@
+/* The command of `record -- COMMAND`. It is forked and held, and runs only once sampling has begun. */
+#pragma once
+
+#include <glib.h>
+#include <signal.h>
+#include <stdbool.h>
+
+typedef struct Command Command;
+
+/* `user` may be NULL. The command gets `signal_mask`, and all else as profctl got it. */
+Command *command_new(char **argv, const char *user, const sigset_t *signal_mask, GError **error);
+/* One that was never released ends without running. */
+void command_free(Command *command);
+
+pid_t command_pid(const Command *command);
+int command_pidfd(const Command *command);
+
+/* Lets it exec. Fails if that does. */
+bool command_release(Command *command, GError **error);
+
+/* Waits for its end, and gives its exit status as a shell would. */
+int command_wait(Command *command);

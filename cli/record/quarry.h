@@ -1,0 +1,33 @@
+/* What `record` is to sample, held by descriptors, and the way to tell that it has ended. */
+#pragma once
+
+#include "cli/record/cgroup.h"
+#include "cli/record/command.h"
+#include "common/control.h"
+
+/* Exactly one of the first five is set. */
+typedef struct {
+    char *pids;
+    char *unit;
+    char *cgroup;
+    gboolean all;
+    char **command;
+    char *user;
+} QuarryOptions;
+
+typedef struct {
+    TargetKind kind;
+    GArray *fds; /* of int, for the daemon */
+    char *description;
+    Command *command;    /* NULL unless profctl starts it */
+    CommandGroup *group; /* may be NULL even then */
+    bool was_populated;
+} Quarry;
+
+Quarry *quarry_new(const QuarryOptions *options, const sigset_t *signal_mask, GError **error);
+void quarry_free(Quarry *quarry);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Quarry, quarry_free)
+
+/* A descriptor that becomes readable when it may have ended, or -1 if it has to be asked. */
+int quarry_watch_fd(const Quarry *quarry);
+bool quarry_has_ended(Quarry *quarry);

@@ -1,0 +1,176 @@
+#include "daemon/recorder.h"
+
+#include "common/clock.h"
+#include "common/log.h"
+#include "daemon/symbol_queue.h"
+
+typedef struct {
+    int64_t tick_ns;
+    int64_t flush_ns;
+} Pace;
+
+static const Pace record_pace = {100 * NS_PER_MS, NS_PER_SECOND};
+static const Pace continuous_pace = {NS_PER_SECOND, CONTINUOUS_BIN_NS};
+static const int64_t ending_tick_ns = NS_PER_MS;
+
+struct Recorder {
+    Collector *collector;
+    RecorderHandlers handlers;
+    bool continuous;
+    Stream *stream;
+    SymbolQueue *symbols;
+    sd_event_source *tick;
+    int64_t flush_at_ns;
+    int64_t stopped_ns; /* from the epoch; 0 while it runs */
+    GError *write_error;
+};
+
+static const Pace *pace(const Recorder *recorder)
+{
+    return recorder->continuous ? &continuous_pace : &record_pace;
+}
+
+static int64_t now_from_epoch_ns(const Recorder *recorder)
+{
+    return clock_now_ns(CLOCK_MONOTONIC) + recorder->stream->epoch_offset_ns;
+}
+
+static void flush(Recorder *recorder)
+{
+    bool was_failing = recorder->write_error != NULL;
+    g_clear_error(&recorder->write_error);
+    if (!recording_writer_flush(recorder->stream->writer, now_from_epoch_ns(recorder),
+                                &recorder->write_error))
+        log_limited("%s", recorder->write_error->message);
+    else if (was_failing)
+        log_limited("the store can be written again; %" G_GUINT64_FORMAT " samples dropped so far",
+                    recording_writer_dropped(recorder->stream->writer));
+    if (recorder->handlers.on_flush)
+        recorder->handlers.on_flush(recorder->handlers.context);
+}
+
+static void run(Recorder *recorder)
+{
+    /* A `record` keeps its samples in order whatever the wall clock does. The always-on profile is
+     * asked about times of day, and follows it. */
+    if (recorder->continuous)
+        recorder->stream->epoch_offset_ns = clock_epoch_offset_ns();
+    collector_drain(recorder->collector);
+    symbol_queue_send(recorder->symbols, recorder->stream->writer, false);
+    loop_timer_set(recorder->tick, pace(recorder)->tick_ns);
+
+    int64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+    if (now_ns >= recorder->flush_at_ns) {
+        recorder->flush_at_ns = now_ns + pace(recorder)->flush_ns;
+        flush(recorder);
+    }
+}
+
+static void try_to_end(Recorder *recorder)
+{
+    Stream *stream = recorder->stream;
+    bool has_all_samples = collector_drain(recorder->collector) && stream->waiting == 0;
+    symbol_queue_send(recorder->symbols, stream->writer, true);
+    if (!has_all_samples || !symbol_queue_is_idle(recorder->symbols)) {
+        loop_timer_set(recorder->tick, ending_tick_ns);
+        return;
+    }
+    g_autoptr(GError) error = NULL;
+    recording_writer_finish(stream->writer, recorder->stopped_ns,
+                            timer_kernel_cpu_ns(stream->timer), &error);
+    recorder->handlers.on_end(error, recorder->handlers.context);
+}
+
+static int on_tick(sd_event_source *source G_GNUC_UNUSED, uint64_t now G_GNUC_UNUSED, void *context)
+{
+    Recorder *recorder = context;
+    if (recorder->stopped_ns)
+        try_to_end(recorder);
+    else
+        run(recorder);
+    return 0;
+}
+
+Recorder *recorder_new(sd_event *loop, Collector *collector, const RecordingPlan *plan,
+                         const RecorderHandlers *handlers, GError **error)
+{
+    Stream *stream = collector_open_stream(collector, &plan->timer, error);
+    if (!stream)
+        return NULL;
+    stream->epoch_offset_ns = clock_epoch_offset_ns();
+    stream->launcher_pid = plan->launcher_pid;
+
+    Recorder *recorder = g_new0(Recorder, 1);
+    recorder->collector = collector;
+    recorder->handlers = *handlers;
+    recorder->continuous = plan->continuous;
+    recorder->stream = stream;
+    recorder->symbols = symbol_queue_new(!plan->continuous);
+    recorder->tick = loop_timer(loop, on_tick, recorder);
+    recorder->flush_at_ns = stream->opened_ns + pace(recorder)->flush_ns;
+    return recorder;
+}
+
+bool recorder_begin(Recorder *recorder, Store *store, const RecordingPlan *plan, GError **error)
+{
+    Stream *stream = recorder->stream;
+    const RecordingInfo info = {
+        .name = plan->name,
+        .host = g_get_host_name(),
+        .command = plan->command,
+        .event = "cpu-clock",
+        .owner_uid = plan->owner_uid,
+        .frequency_hz = plan->timer.frequency_hz,
+        .period_ns = timer_period(stream->timer),
+        .start_ns = stream->opened_ns + stream->epoch_offset_ns,
+    };
+    stream->writer = (plan->continuous ? recording_writer_new_continuous : recording_writer_new)(
+        store, &info, symbol_queue_add, recorder->symbols, error);
+    if (stream->writer)
+        loop_timer_set(recorder->tick, pace(recorder)->tick_ns);
+    return stream->writer != NULL;
+}
+
+void recorder_free(Recorder *recorder)
+{
+    loop_source_clear(&recorder->tick);
+    g_clear_pointer(&recorder->stream->writer, recording_writer_free);
+    collector_close_stream(recorder->collector, recorder->stream);
+    symbol_queue_free(recorder->symbols);
+    g_clear_error(&recorder->write_error);
+    g_free(recorder);
+}
+
+void recorder_stop(Recorder *recorder)
+{
+    if (recorder->stopped_ns)
+        return;
+    timer_stop(recorder->stream->timer);
+    recorder->stopped_ns = now_from_epoch_ns(recorder);
+    loop_timer_set(recorder->tick, 0);
+}
+
+int64_t recorder_id(const Recorder *recorder)
+{
+    return recording_writer_id(recorder->stream->writer);
+}
+
+uint64_t recorder_samples(const Recorder *recorder)
+{
+    return recorder->stream->samples;
+}
+
+uint64_t recorder_lost(const Recorder *recorder)
+{
+    return recorder->stream->lost + recording_writer_dropped(recorder->stream->writer);
+}
+
+bool recorder_was_throttled(const Recorder *recorder)
+{
+    return recorder->stream->was_throttled;
+}
+
+const char *recorder_write_problem(const Recorder *recorder)
+{
+    return recorder->write_error ? recorder->write_error->message : NULL;
+}

@@ -1,0 +1,20 @@
+/* Gathers a recording's new addresses by binary, has them resolved, and writes the answers. */
+#pragma once
+
+#include "store/recording_writer.h"
+
+typedef struct SymbolQueue SymbolQueue;
+
+/* With `retries_jit`, names that a JIT has not given yet are asked for once more, at the end. */
+SymbolQueue *symbol_queue_new(bool retries_jit);
+/* It must be idle. */
+void symbol_queue_free(SymbolQueue *queue);
+
+/* A NewLocationHandler, with the queue as its context. */
+void symbol_queue_add(const StackEntry *entry, int64_t location_id, void *context);
+
+/* Asks for what has gathered. `last` says that no more samples will come. */
+void symbol_queue_send(SymbolQueue *queue, RecordingWriter *writer, bool last);
+
+/* Whether every address that was sent has its answer. */
+bool symbol_queue_is_idle(const SymbolQueue *queue);
