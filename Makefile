@@ -11,38 +11,38 @@ export BUILD PYTHONDONTWRITEBYTECODE = 1
 
 all:
 	@scripts/packages check build
-	@$(SUBMAKE) -f mk/build.mk programs
+	+@$(SUBMAKE) -f mk/build.mk programs
 
 install: all
 install uninstall:
-	@$(SUBMAKE) -f mk/install.mk $@
+	+@$(SUBMAKE) -f mk/install.mk $@
 
 demo:
 	@scripts/packages install build demo
-	@$(SUBMAKE) $(JOBS) -f mk/build.mk programs $(BUILD)/examples/word_count
+	+@$(SUBMAKE) $(JOBS) -f mk/build.mk programs $(BUILD)/examples/word_count
 	$(BUILD)/profctl record --db $(BUILD)/demo.db --freq 10000 -- $(BUILD)/examples/word_count
 	$(BUILD)/profctl annotate --db $(BUILD)/demo.db word_count.cpp | cat
 
 test:
 	@scripts/packages install build test
-	@$(SUBMAKE) $(JOBS) -f mk/build.mk programs test-tools unit-tests
+	+@$(SUBMAKE) $(JOBS) -f mk/build.mk programs test-tools unit-tests
 	$(PYTHON) -m pytest
 
 test-sanitized:
 	@scripts/packages install build test
-	@$(SUBMAKE) $(JOBS) -f mk/build.mk unit-tests BUILD=$(BUILD)/sanitized SANITIZE=address,undefined
+	+@$(SUBMAKE) $(JOBS) -f mk/build.mk unit-tests BUILD=$(BUILD)/sanitized SANITIZE=address,undefined
 
 fuzz:
 	@scripts/packages install build fuzz
-	@$(SUBMAKE) $(JOBS) -f mk/fuzz.mk fuzz BUILD=$(BUILD)/fuzz
+	+@$(SUBMAKE) $(JOBS) -f mk/fuzz.mk fuzz BUILD=$(BUILD)/fuzz
 
 lint format:
 	@scripts/packages install build lint
-	@$(SUBMAKE) $(JOBS) -f mk/lint.mk $@
+	+@$(SUBMAKE) $(JOBS) -f mk/lint.mk $@
 
 bench:
 	@scripts/packages install build bench
-	@$(SUBMAKE) $(JOBS) -f mk/build.mk programs
+	+@$(SUBMAKE) $(JOBS) -f mk/build.mk programs
 	@for benchmark in bench/bench_*.py; do $(PYTHON) $$benchmark || exit; done
 
 clean:

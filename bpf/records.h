@@ -41,9 +41,9 @@ typedef struct {
  * which inherited events keep. They lose the BPF cookie. */
 typedef union {
     struct {
-        __u32 timer;     /* modulo MAX_TIMERS, unique among running timers */
-        __u32 source;    /* which of the timer's events this is, or descends from */
-        __u32 only_uid;  /* if not 0, other users' tasks are passed over */
+        __u32 timer;    /* modulo MAX_TIMERS, unique among running timers */
+        __u32 source;   /* which of the timer's events this is, or descends from */
+        __u32 only_uid; /* if not 0, other users' tasks are passed over */
         __u32 period_ns;
     };
     __u64 config[2];

@@ -65,8 +65,8 @@ int take_sample(void *context)
         return 0;
 
     struct perf_event *event = BPF_CORE_READ((struct bpf_perf_event_data_kern *)context, event);
-    TimerTag tag = {.config = {BPF_CORE_READ(event, attr.config1),
-                               BPF_CORE_READ(event, attr.config2)}};
+    TimerTag tag = {
+        .config = {BPF_CORE_READ(event, attr.config1), BPF_CORE_READ(event, attr.config2)}};
     Walk *walk = this_cpus_walk();
     if (!walk || (tag.only_uid && !belongs_to(task, tag.only_uid)))
         return 0;

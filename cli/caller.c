@@ -29,6 +29,12 @@ uid_t caller_uid(void)
     return id_from_sudo("SUDO_UID", getuid());
 }
 
+gid_t caller_gid(void)
+{
+    const struct passwd *account = getpwuid(caller_uid());
+    return id_from_sudo("SUDO_GID", account ? account->pw_gid : caller_uid());
+}
+
 char *caller_cache_directory(void)
 {
     const char *chosen = g_getenv("XDG_CACHE_HOME");
@@ -51,7 +57,7 @@ CallerRights *caller_rights_take(GError **error)
     rights->group_count = getgroups(rights->group_count, rights->groups);
 
     const struct passwd *account = getpwuid(caller_uid());
-    gid_t gid = id_from_sudo("SUDO_GID", account ? account->pw_gid : caller_uid());
+    gid_t gid = caller_gid();
     if ((account ? initgroups(account->pw_name, gid) : setgroups(0, NULL)) != 0 ||
         setegid(gid) != 0 || seteuid(caller_uid()) != 0) {
         (void)fail_errno(error, "cannot take the rights of user %u, who ran sudo", caller_uid());

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 uid_t caller_uid(void);
+gid_t caller_gid(void);
 
 /* The caller's folder for profd's cache, which may not exist yet. NULL if they have no home. */
 char *caller_cache_directory(void);

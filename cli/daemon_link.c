@@ -40,8 +40,14 @@ int daemon_connect(const char *socket_option, GError **error)
 
 int daemon_start_private(const char *store_path, bool allow_unsafe_kernel, GError **error)
 {
-    char *argv[] = {"profd", "--private", "--config", "/dev/null", "--db", (char *)store_path,
-                    allow_unsafe_kernel ? "--allow-unsafe-kernel" : NULL, NULL};
+    char *argv[] = {"profd",
+                    "--private",
+                    "--config",
+                    "/dev/null",
+                    "--db",
+                    (char *)store_path,
+                    allow_unsafe_kernel ? "--allow-unsafe-kernel" : NULL,
+                    NULL};
     pid_t pid;
     return program_start("sbin", argv, &pid, error);
 }
@@ -79,7 +85,8 @@ bool daemon_read_status(const char *socket_option, DaemonStatus *status, GError 
     if (connection < 0)
         return false;
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    g_autoptr(Message) answer = daemon_ask(connection, &(Request){.kind = CONTROL_STATUS}, NULL, 0, error);
+    g_autoptr(Message) answer =
+        daemon_ask(connection, &(Request){.kind = CONTROL_STATUS}, NULL, 0, error);
     return answer && daemon_status_decode(answer->body, status, error);
 }
 

@@ -51,7 +51,7 @@ int verb_delete(int argc G_GNUC_UNUSED, char **argv, GError **error)
     if (!words)
         return 2;
     g_autofree char *path = store_path_choose(options.db, options.socket);
-    g_autoptr(Store) store = store_open(path, STORE_WRITE, error);
+    g_autoptr(Store) store = store_open(path, STORE_READ, error);
     g_autoptr(GPtrArray) recordings = store ? store_read_recordings(store, error) : NULL;
     g_autoptr(GPtrArray) chosen = recordings ? find_all(recordings, words, error) : NULL;
     if (!chosen)
@@ -59,7 +59,7 @@ int verb_delete(int argc G_GNUC_UNUSED, char **argv, GError **error)
 
     for (unsigned i = 0; i < chosen->len; i++) {
         const Recording *recording = chosen->pdata[i];
-        if (!store_delete_recording(store, recording->id, error))
+        if (!store_path_delete(path, options.socket, recording->id, error))
             return 1;
         printf("Deleted recording %" PRId64 "\n", recording->id);
         if (!source_forget(recording->uuid, error))

@@ -1,6 +1,7 @@
 #include "cli/format.h"
 
 #include "common/clock.h"
+#include "common/quote.h"
 #include "common/text.h"
 
 #include <glib.h>
@@ -61,6 +62,13 @@ char *format_frequency(int64_t frequency_hz)
     return g_strdup_printf("%" PRId64 " Hz", frequency_hz);
 }
 
+char *format_size(int64_t size_bytes)
+{
+    /* GLib joins the number and its unit with a no-break space. */
+    g_autofree char *text = g_format_size_full(size_bytes, G_FORMAT_SIZE_IEC_UNITS);
+    return g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
+}
+
 char *format_instant(int64_t time_ns, const char *form)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(time_ns / NS_PER_SECOND);
@@ -69,8 +77,7 @@ char *format_instant(int64_t time_ns, const char *form)
 
 char *format_shell_word(const char *text)
 {
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+./:,=@";
-    return *text && !text[strspn(text, plain)] ? g_strdup(text) : g_shell_quote(text);
+    return quote_words((char *[]){(char *)text, NULL});
 }
 
 static int character_width(const char *at)

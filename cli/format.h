@@ -9,6 +9,7 @@ char *format_count(int64_t count);                       /* "23,140" */
 char *format_share(int64_t part, int64_t whole);         /* "61.0%", "<0.1%"; "" for nothing */
 char *format_rough_share(int64_t part, int64_t whole);   /* "61%", "6.1%"; "100%" only for all */
 char *format_frequency(int64_t frequency_hz);            /* "99 Hz", "10 kHz" */
+char *format_size(int64_t size_bytes);                   /* "1.5 MiB" */
 char *format_instant(int64_t time_ns, const char *form); /* local, as strftime() */
 
 /* A word that a shell reads back as `text`. */

@@ -2,52 +2,14 @@
 
 #include "common/clock.h"
 #include "common/error.h"
+#include "common/quantity.h"
 
 #include <math.h>
 
 /* Beyond this, nanoseconds do not fit in 64 bits. */
 #define MOST_SECONDS 9e9
 
-static double unit_seconds(const char *name, size_t length)
-{
-    static const struct {
-        const char *names;
-        double seconds;
-    } units[] = {
-        {" us usec ", 1e-6},
-        {" ms msec ", 1e-3},
-        {" s sec second seconds ", 1},
-        {" m min minute minutes ", 60},
-        {" h hr hour hours ", 3600},
-        {" d day days ", 86400},
-        {" w week weeks ", 7 * 86400},
-        {" M month months ", 365.25 * 86400 / 12},
-        {" y year years ", 365.25 * 86400},
-    };
-    g_autofree char *word = g_strdup_printf(" %.*s ", (int)length, name);
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
-        if (strstr(units[i].names, word))
-            return units[i].seconds;
-    return length == 0 ? 1 : NAN;
-}
-
-/* "1h 30min" in seconds. Here and below, NAN stands for text that is not understood. */
-static double parse_span(const char *text)
-{
-    double seconds = *text ? 0 : NAN;
-    while (*text) {
-        char *end = NULL;
-        if (!g_ascii_isdigit(*text))
-            return NAN;
-        double number = g_ascii_strtod(text, &end);
-        text = end + strspn(end, " ");
-        size_t length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z);
-        seconds += number * unit_seconds(text, length);
-        text += length + strspn(text + length, " ");
-    }
-    return seconds;
-}
-
+/* In these functions, NAN stands for text that is not understood. */
 static double field(const GMatchInfo *match, const char *name, double otherwise)
 {
     g_autofree char *text = g_match_info_fetch_named(match, name);
@@ -105,12 +67,12 @@ static double parse_seconds(const char *text, int64_t now_ns)
     if (g_str_equal(text, "now"))
         return now;
     if (*text == '@')
-        return parse_span(text + 1);
+        return duration_seconds(text + 1);
     if (*text == '-' || *text == '+')
-        return now + (*text == '-' ? -1 : 1) * parse_span(text + 1);
+        return now + (*text == '-' ? -1 : 1) * duration_seconds(text + 1);
     if (g_str_has_suffix(text, " ago") || g_str_has_suffix(text, " left")) {
         g_autofree char *span = g_strndup(text, strrchr(text, ' ') - text);
-        return now + (g_str_has_suffix(text, " ago") ? -1 : 1) * parse_span(span);
+        return now + (g_str_has_suffix(text, " ago") ? -1 : 1) * duration_seconds(span);
     }
     return parse_calendar(text, now_ns);
 }

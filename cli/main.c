@@ -11,13 +11,14 @@ static const struct {
     Verb *run;
     const char *summary;
 } verbs[] = {
-    /* {"record", verb_record, "Sample a command, a process or the whole machine"}, */
+    {"record", verb_record, "Sample a command, a process or the whole machine"},
     {"report", verb_report, "Show where the time went"},
     {"annotate", verb_annotate, "Show source code with its cost"},
     {"list", verb_list, "List the recordings"},
     {"delete", verb_delete, "Remove recordings"},
     {"sql", verb_sql, "Run a read-only query"},
-
+    {"status", verb_status, "Say whether the daemon runs, and what it costs"},
+    {"vacuum", verb_vacuum, "Give a store's free space back"},
     {"symbolize", verb_symbolize, "Turn a binary's addresses into functions and lines"},
     {NULL, NULL, NULL},
 };

@@ -53,7 +53,8 @@ static bool check_options(Options *options, GError **error)
         return fail_usage(error, "--user is for a command; give -- COMMAND, or leave it out");
 
     options->frequency_hz = DEFAULT_FREQUENCY_HZ;
-    if ((options->frequency && !frequency_parse(options->frequency, &options->frequency_hz, error)) ||
+    if ((options->frequency &&
+         !frequency_parse(options->frequency, &options->frequency_hz, error)) ||
         (options->duration && !duration_parse(options->duration, &options->duration_ns, error)))
         return false;
     if (options->frequency_hz == 0)
@@ -137,7 +138,8 @@ static void give_to_caller(const char *store_path)
     }
 }
 
-static bool start(RecordSession *session, const Options *options, const Quarry *quarry, GError **error)
+static bool start(RecordSession *session, const Options *options, const Quarry *quarry,
+                  GError **error)
 {
     const char *private_store = NULL;
     session->connection = reach_daemon(options, &private_store, error);

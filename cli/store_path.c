@@ -1,7 +1,7 @@
 #include "cli/store_path.h"
 
-#define LOCAL_STORE "profd.db"
-#define SYSTEM_STORE "/var/lib/profd/profd.db"
+#include "cli/daemon_link.h"
+#include "store/store.h"
 
 void store_options_clear(StoreOptions *options)
 {
@@ -20,12 +20,31 @@ GOptionEntry *store_option_entries(StoreOptions *options)
     return g_memdup2(entries, sizeof entries);
 }
 
-char *store_path_choose(const char *db_option, const char *socket_option G_GNUC_UNUSED)
+const char *store_path_given(const char *db_option)
 {
     const char *from_environment = g_getenv("PROFD_DB");
     if (db_option)
-        return g_strdup(db_option);
-    if (from_environment && *from_environment)
-        return g_strdup(from_environment);
-    return g_strdup(g_file_test(LOCAL_STORE, G_FILE_TEST_EXISTS) ? LOCAL_STORE : SYSTEM_STORE);
+        return db_option;
+    return from_environment && *from_environment ? from_environment : NULL;
+}
+
+char *store_path_choose(const char *db_option, const char *socket_option)
+{
+    if (store_path_given(db_option))
+        return g_strdup(store_path_given(db_option));
+    g_auto(DaemonStatus) status = {0};
+    if (daemon_read_status(socket_option, &status, NULL))
+        return g_steal_pointer(&status.store_path);
+    return g_strdup(g_file_test(LOCAL_STORE_PATH, G_FILE_TEST_EXISTS) ? LOCAL_STORE_PATH
+                                                                      : DEFAULT_STORE_PATH);
+}
+
+bool store_path_delete(const char *path, const char *socket_option, int64_t recording_id,
+                       GError **error)
+{
+    if (daemon_has_store(socket_option, path))
+        return daemon_order(
+            socket_option, &(Request){.kind = CONTROL_DELETE, .recording_id = recording_id}, error);
+    g_autoptr(Store) store = store_open(path, STORE_WRITE, error);
+    return store && store_delete_recording(store, recording_id, error);
 }

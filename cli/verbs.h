@@ -13,4 +13,6 @@ Verb verb_list;
 Verb verb_record;
 Verb verb_report;
 Verb verb_sql;
+Verb verb_status;
 Verb verb_symbolize;
+Verb verb_vacuum;

@@ -32,10 +32,12 @@ bool recording_name_check(const char *name, GError **error)
     if (strlen(name) > MAX_NAME_BYTES)
         return fail_usage(error, "the name is longer than %d bytes; shorten it", MAX_NAME_BYTES);
     if (name[strspn(name, G_CSET_DIGITS)] == '\0')
-        return fail_usage(error, "the name '%s' would be taken for an id; put a letter in it", name);
+        return fail_usage(error, "the name '%s' would be taken for an id; put a letter in it",
+                          name);
     g_autofree char *printable = text_printable(name);
     if (!g_str_equal(name, printable))
-        return fail_usage(error, "the name '%s' is not plain UTF-8 text; choose another", printable);
+        return fail_usage(error, "the name '%s' is not plain UTF-8 text; choose another",
+                          printable);
     return true;
 }
 
@@ -59,7 +61,8 @@ bool request_parse(uint32_t kind, GBytes *body, Request *request, GError **error
         [CONTROL_RECORD] = "(uuuuayay)", [CONTROL_STOP] = "()",   [CONTROL_STATUS] = "()",
         [CONTROL_DELETE] = "x",          [CONTROL_VACUUM] = "()",
     };
-    g_autoptr(GVariant) value = kind < G_N_ELEMENTS(types) ? message_decode(body, types[kind]) : NULL;
+    g_autoptr(GVariant) value =
+        kind < G_N_ELEMENTS(types) ? message_decode(body, types[kind]) : NULL;
     if (!value)
         return fail(error, "the request is malformed");
     request->kind = kind;
@@ -76,8 +79,8 @@ void daemon_status_clear(DaemonStatus *status)
 
 GVariant *daemon_status_encode(const DaemonStatus *status)
 {
-    GVariant *figures = g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, &status->figures,
-                                                  sizeof status->figures, 1);
+    GVariant *figures =
+        g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, &status->figures, sizeof status->figures, 1);
     return g_variant_new("(@ay^ay^aay)", figures, status->store_path, status->problems);
 }
 

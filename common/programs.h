@@ -8,7 +8,8 @@ enum {
     PROGRAM_SOCKET_FD = 3,
 };
 
-/* Starts argv[0], which lies beside this program or in `installed_in` under the same prefix. It gets
- * a session of its own, out of reach of the terminal's signals, and the other end of the blocking
- * message socket that is returned, as PROGRAM_SOCKET_FD. Of the rest it keeps only standard error. */
+/* Starts argv[0], which lies beside this program or in `installed_in` under the same prefix. It
+ * gets a session of its own, out of reach of the terminal's signals, and the other end of the
+ * blocking message socket that is returned, as PROGRAM_SOCKET_FD. Of the rest it keeps only
+ * standard error. */
 int program_start(const char *installed_in, char *const *argv, pid_t *pid, GError **error);

@@ -77,7 +77,8 @@ bool frequency_parse(const char *text, uint32_t *frequency_hz, GError **error)
 {
     guint64 value;
     if (!g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX, &value, NULL))
-        return fail_usage(error, "'%s' is not a frequency; give samples a second, such as 1000", text);
+        return fail_usage(error, "'%s' is not a frequency; give samples a second, such as 1000",
+                          text);
     *frequency_hz = value;
     return true;
 }

@@ -126,7 +126,8 @@ static void find_perf_map(Binary *binary)
 {
     struct stat found;
     auto_fd fd = regular_file_open(binary->root_fd, binary->perf_map_path, &found);
-    if (fd >= 0 && found.st_uid == binary->status.st_uid && found.st_mtime >= binary->status.st_mtime) {
+    if (fd >= 0 && found.st_uid == binary->status.st_uid &&
+        found.st_mtime >= binary->status.st_mtime) {
         fd_clear(&binary->fd);
         binary->fd = g_steal_fd(&fd);
     }

@@ -1,7 +1,7 @@
 /* One source of code: a file, the vDSO, the kernel, or all that one process made at run time.
  *
- * A binary holds its file open, and has the workers read it when a sample first needs that. Whatever
- * goes wrong with it costs that binary its names or its table, and nothing else.
+ * A binary holds its file open, and has the workers read it when a sample first needs that.
+ * Whatever goes wrong with it costs that binary its names or its table, and nothing else.
  */
 #pragma once
 
@@ -47,7 +47,8 @@ uint64_t binary_address(const Binary *binary, uint64_t file_offset);
 bool binary_is_generated(const Binary *binary); /* code of a JIT, even if it lies in a file */
 
 /* These need the table. `*table` is NULL if there is none. */
-const UnwindRule *binary_rule(const Binary *binary, uint64_t file_offset, const UnwindTable **table);
+const UnwindRule *binary_rule(const Binary *binary, uint64_t file_offset,
+                              const UnwindTable **table);
 void binary_load_table(Binary *binary, KernelTables *tables, const FileKey *file);
 
 /* Gets `symbols`, or else `problem`. */

@@ -82,7 +82,8 @@ static void set_aside(Collector *collector, Stream *stream, RawSample sample, si
         count_lost(stream, 1);
         return;
     }
-    bool drop_copy = record->end == WALK_COPIED && collector->waiting_bytes > max_waiting_with_copy_bytes;
+    bool drop_copy =
+        record->end == WALK_COPIED && collector->waiting_bytes > max_waiting_with_copy_bytes;
     if (drop_copy)
         size_bytes = sizeof *record + (record->kernel_frames + record->user_frames) * sizeof(__u64);
 
@@ -207,12 +208,14 @@ static bool start(Collector *collector, sd_event *loop, const Target *scope, GEr
     collector->sampler = collector->binaries ? sampler_new(error) : NULL;
     if (!collector->sampler)
         return false;
-    collector->ring_source = loop_watch(loop, sampler_ring_fd(collector->sampler), on_readable, collector);
+    collector->ring_source =
+        loop_watch(loop, sampler_ring_fd(collector->sampler), on_readable, collector);
     sd_event_source_set_io_events(collector->ring_source, EPOLLIN | EPOLLET);
 
     if (scope->kind != TARGET_PROCESSES)
         collector->cpus = cpu_watch_new();
-    collector->side_band = side_band_new(loop, scope, collector->binaries, on_readable, collector, error);
+    collector->side_band =
+        side_band_new(loop, scope, collector->binaries, on_readable, collector, error);
     if (!collector->side_band)
         return false;
     collector->processes =
@@ -256,8 +259,9 @@ Stream *collector_open_stream(Collector *collector, const TimerPlan *plan, GErro
     /* A process that ends just after its first samples is gone by the time they are read. */
     collector_drain(collector);
     for (size_t i = 0; plan->target->kind == TARGET_PROCESSES && i < plan->target->pids->len; i++)
-        processes_need_space(collector->processes,
-                             processes_get(collector->processes, g_array_index(plan->target->pids, pid_t, i)));
+        processes_need_space(
+            collector->processes,
+            processes_get(collector->processes, g_array_index(plan->target->pids, pid_t, i)));
 
     Stream stream = {.id = id, .opened_ns = clock_now_ns(CLOCK_MONOTONIC)};
     sampler_take_lost(collector->sampler, id);

@@ -145,7 +145,8 @@ bool config_load(const ConfigSources *sources, Config *config, GError **error)
 {
     for (Setting setting = 0; setting < SETTING_COUNT; setting++)
         set(config, setting, settings[setting].default_value, NULL);
-    if (!read_file(sources->path ? sources->path : DEFAULT_CONFIG_PATH, sources->path, config, error))
+    if (!read_file(sources->path ? sources->path : DEFAULT_CONFIG_PATH, sources->path, config,
+                   error))
         return false;
     for (Setting setting = 0; setting < SETTING_COUNT; setting++) {
         if (sources->values[setting] && !set(config, setting, sources->values[setting], error)) {

@@ -3,8 +3,8 @@
 #include "common/clock.h"
 #include "common/error.h"
 #include "common/fd.h"
+#include "common/kernel_check.h"
 #include "common/log.h"
-#include "daemon/kernel_check.h"
 #include "daemon/status.h"
 #include "store/read/recordings.h"
 
@@ -78,7 +78,8 @@ static bool start_recording(Connection *connection, const Request *request, cons
         return fail(error, "only root may sample above %d Hz; lower --freq", MEMBER_MAX_HZ);
     if (service->history && !history_check_room(service->history, error))
         return false;
-    connection->target = target_new(request->target, message->fds, message->fd_count, client, error);
+    connection->target =
+        target_new(request->target, message->fds, message->fd_count, client, error);
     if (!connection->target)
         return false;
 
@@ -111,7 +112,8 @@ static bool delete_recording(const Connection *connection, int64_t id, GError **
             return fail(error, "recording %" G_GINT64_FORMAT " is not yours; use sudo", id);
         return store_delete_recording(store, id, error);
     }
-    return recordings && fail(error, "there is no recording %" G_GINT64_FORMAT "; see profctl list", id);
+    return recordings &&
+           fail(error, "there is no recording %" G_GINT64_FORMAT "; see profctl list", id);
 }
 
 /* Concludes the connection, sets it waiting, or fails. */
@@ -133,7 +135,8 @@ static bool serve(Connection *connection, const Message *message, GError **error
         conclude(connection, CONTROL_DONE, daemon_status_encode(&status));
         return true;
     }
-    if (request.kind == CONTROL_DELETE && !delete_recording(connection, request.recording_id, error))
+    if (request.kind == CONTROL_DELETE &&
+        !delete_recording(connection, request.recording_id, error))
         return false;
     history_vacuum(service->history);
     connection->phase = AWAITING_VACUUM;
@@ -150,7 +153,8 @@ static int on_readable(sd_event_source *source G_GNUC_UNUSED, int fd, uint32_t e
         /* Whatever came, it is the last that is read. */
         loop_source_clear(&connection->readable);
         recorder_stop(connection->recorder);
-    } else if (!message || connection->phase != AWAITING_REQUEST || !serve(connection, message, &error)) {
+    } else if (!message || connection->phase != AWAITING_REQUEST ||
+               !serve(connection, message, &error)) {
         if (error && connection->service->history)
             log_limited("refused a request from uid %u: %s", connection->client, error->message);
         conclude_with_text(connection, CONTROL_FAILED, error ? error->message : NULL);
@@ -163,7 +167,8 @@ static void report_progress(const Connection *connection)
 {
     struct pollfd socket = {.fd = connection->socket, .events = POLLOUT};
     if (poll(&socket, 1, 0) == 1)
-        reply(connection, CONTROL_PROGRESS, g_variant_new_uint64(recorder_samples(connection->recorder)));
+        reply(connection, CONTROL_PROGRESS,
+              g_variant_new_uint64(recorder_samples(connection->recorder)));
 }
 
 static int on_tick(sd_event_source *timer, uint64_t now G_GNUC_UNUSED, void *context)
@@ -175,7 +180,8 @@ static int on_tick(sd_event_source *timer, uint64_t now G_GNUC_UNUSED, void *con
         conclude_with_text(connection, CONTROL_FAILED, "no request came within 5 s");
     } else if (connection->phase == RECORDING) {
         report_progress(connection);
-        if (history && !connection->cut_short && !history_check_room(history, &connection->cut_short))
+        if (history && !connection->cut_short &&
+            !history_check_room(history, &connection->cut_short))
             recorder_stop(connection->recorder);
     } else if (history_is_tidy(history)) {
         conclude_with_text(connection, CONTROL_DONE, NULL);

@@ -82,7 +82,8 @@ GArray *cpu_watch_take_arrivals(CpuWatch *watch)
         Canary canary = {.fd = event_open(&attributes, -1, cpu, 0)};
         if (canary.fd < 0)
             continue;
-        g_hash_table_insert(watch->canaries, GINT_TO_POINTER(cpu), g_memdup2(&canary, sizeof canary));
+        g_hash_table_insert(watch->canaries, GINT_TO_POINTER(cpu),
+                            g_memdup2(&canary, sizeof canary));
         g_array_append_val(arrivals, cpu);
     }
     return arrivals;

@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "common/error.h"
-#include "daemon/kernel_check.h"
+#include "common/kernel_check.h"
 
 #include <malloc.h>
 

@@ -2,8 +2,8 @@
 
 #include "common/clock.h"
 #include "common/error.h"
+#include "common/kernel_check.h"
 #include "common/log.h"
-#include "daemon/kernel_check.h"
 #include "store/upkeep.h"
 
 /* Between slices of work on the store, for samples and for other writers. */
@@ -60,8 +60,8 @@ static bool start_sampling(History *history, GError **error)
         .timer = {&target_everything, history->frequency_hz, 0},
         .continuous = true,
     };
-    history->recorder =
-        daemon_record(history->daemon, &plan, &(RecorderHandlers){on_flush, on_end, history}, error);
+    history->recorder = daemon_record(history->daemon, &plan,
+                                      &(RecorderHandlers){on_flush, on_end, history}, error);
     return history->recorder != NULL;
 }
 
@@ -91,7 +91,8 @@ static int on_tick(sd_event_source *timer, uint64_t now G_GNUC_UNUSED, void *con
     if (history->is_tidy)
         check_size(history);
     /* A flush comes sooner, if there is an always-on profile. */
-    loop_timer_set(timer, history->is_tidy ? CONTINUOUS_BIN_NS + 2 * NS_PER_SECOND : slice_pause_ns);
+    loop_timer_set(timer,
+                   history->is_tidy ? CONTINUOUS_BIN_NS + 2 * NS_PER_SECOND : slice_pause_ns);
     return 0;
 }
 

@@ -58,7 +58,8 @@ static bool clear(KernelTables *tables)
     g_autofree FileKey *keys = g_new(FileKey, TABLE_FILES);
     size_t count = 0;
     while (count < TABLE_FILES &&
-           bpf_map_get_next_key(tables->places_fd, count ? &keys[count - 1] : NULL, &keys[count]) == 0)
+           bpf_map_get_next_key(tables->places_fd, count ? &keys[count - 1] : NULL, &keys[count]) ==
+               0)
         count++;
     for (size_t i = 0; i < count; i++)
         bpf_map_delete_elem(tables->places_fd, &keys[i]);

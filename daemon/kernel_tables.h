@@ -1,8 +1,8 @@
 /* The daemon's side of bpf/tables.h: places unwind tables where the kernel can walk with them.
  *
- * Space is handed out in order. When it runs out every table is dropped, and those still in use come
- * back through the stack copies that their absence causes. That happens at most every few seconds;
- * a table that finds no room meanwhile is walked in user space.
+ * Space is handed out in order. When it runs out every table is dropped, and those still in use
+ * come back through the stack copies that their absence causes. That happens at most every few
+ * seconds; a table that finds no room meanwhile is walked in user space.
  */
 #pragma once
 

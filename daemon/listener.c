@@ -44,7 +44,8 @@ static int on_connect(sd_event_source *source G_GNUC_UNUSED, int fd, uint32_t ev
     Listener *listener = context;
     auto_fd socket = accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     struct ucred peer;
-    if (socket < 0 || getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0)
+    if (socket < 0 ||
+        getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0)
         return 0;
 
     if (has_room(listener, peer.uid)) {
@@ -53,9 +54,10 @@ static int on_connect(sd_event_source *source G_GNUC_UNUSED, int fd, uint32_t ev
         return 0;
     }
     log_limited("refused uid %u, who has too many connections", peer.uid);
-    message_send(socket, CONTROL_FAILED,
-                 g_variant_new_bytestring("too many of your requests are under way; wait for one to end"),
-                 NULL, 0, NULL);
+    message_send(
+        socket, CONTROL_FAILED,
+        g_variant_new_bytestring("too many of your requests are under way; wait for one to end"),
+        NULL, 0, NULL);
     return 0;
 }
 
@@ -124,6 +126,7 @@ void listener_free(Listener *listener)
 void listener_serve(Listener *listener, History *history)
 {
     listener->service.history = history;
-    listener->source = loop_watch(listener->service.daemon->loop, listener->socket, on_connect, listener);
+    listener->source =
+        loop_watch(listener->service.daemon->loop, listener->socket, on_connect, listener);
     sd_event_source_set_ratelimit(listener->source, G_USEC_PER_SEC / 10, ACCEPTS_PER_TENTH_SECOND);
 }

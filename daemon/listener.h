@@ -1,7 +1,7 @@
 /* The control socket. Its file's mode admits root and the daemon's group.
  *
- * A user has at most 8 connections and all users together 48, apart from root's 16. More are refused
- * at once. Past 200 new ones a second, the rest wait in the kernel's queue.
+ * A user has at most 8 connections and all users together 48, apart from root's 16. More are
+ * refused at once. Past 200 new ones a second, the rest wait in the kernel's queue.
  */
 #pragma once
 

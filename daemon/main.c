@@ -1,10 +1,10 @@
 /* profd: samples stacks, and writes them to a store. */
 #include "common/error.h"
+#include "common/kernel_check.h"
 #include "common/log.h"
 #include "common/programs.h"
 #include "common/version.h"
 #include "daemon/connection.h"
-#include "daemon/kernel_check.h"
 #include "daemon/listener.h"
 
 #include <grp.h>
@@ -21,19 +21,27 @@ static bool parse_arguments(int argc, char **argv, GError **error)
 {
     const char **values = sources.values;
     const GOptionEntry entries[] = {
-        {"config", 0, 0, G_OPTION_ARG_FILENAME, &sources.path, "Settings (" DEFAULT_CONFIG_PATH ")", "FILE"},
-        {"db", 0, 0, G_OPTION_ARG_FILENAME, &values[SETTING_DB], "The store (" DEFAULT_STORE_PATH ")", "FILE"},
-        {"socket", 0, 0, G_OPTION_ARG_FILENAME, &values[SETTING_SOCKET], "The control socket (" DEFAULT_SOCKET_PATH ")", "PATH"},
-        {"freq", 0, 0, G_OPTION_ARG_FILENAME, &values[SETTING_FREQ], "Samples a second (99); 0 samples only on request", "HZ"},
-        {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &values[SETTING_MAX_SIZE], "The store's size limit (1G)", "SIZE"},
-        {"max-age", 0, 0, G_OPTION_ARG_FILENAME, &values[SETTING_MAX_AGE], "How long history is kept (30d)", "TIME"},
-        {"allow-unsafe-kernel", 0, 0, G_OPTION_ARG_NONE, &allow_unsafe_kernel, "Run on a kernel release that BPF can deadlock", NULL},
+        {"config", 0, 0, G_OPTION_ARG_FILENAME, &sources.path, "Settings (" DEFAULT_CONFIG_PATH ")",
+         "FILE"},
+        {"db", 0, 0, G_OPTION_ARG_FILENAME, &values[SETTING_DB],
+         "The store (" DEFAULT_STORE_PATH ")", "FILE"},
+        {"socket", 0, 0, G_OPTION_ARG_FILENAME, &values[SETTING_SOCKET],
+         "The control socket (" DEFAULT_SOCKET_PATH ")", "PATH"},
+        {"freq", 0, 0, G_OPTION_ARG_FILENAME, &values[SETTING_FREQ],
+         "Samples a second (99); 0 samples only on request", "HZ"},
+        {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &values[SETTING_MAX_SIZE],
+         "The store's size limit (1G)", "SIZE"},
+        {"max-age", 0, 0, G_OPTION_ARG_FILENAME, &values[SETTING_MAX_AGE],
+         "How long history is kept (30d)", "TIME"},
+        {"allow-unsafe-kernel", 0, 0, G_OPTION_ARG_NONE, &allow_unsafe_kernel,
+         "Run on a kernel release that BPF can deadlock", NULL},
         {"version", 0, 0, G_OPTION_ARG_NONE, &wants_version, "Print the version", NULL},
         {"private", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &is_private, NULL, NULL},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_summary(context, "Samples every process on this machine, and serves profctl.");
+    g_option_context_set_summary(context,
+                                 "Samples every process on this machine, and serves profctl.");
     g_option_context_add_main_entries(context, entries, NULL);
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &cause))
@@ -94,7 +102,8 @@ static void share_with_group(const char *store_path)
 static bool run_for_the_system(Daemon *daemon, GError **error)
 {
     if (!kernel_check(daemon->config.allow_unsafe_kernel, error) ||
-        (daemon->config.frequency_hz && !kernel_check_frequency(daemon->config.frequency_hz, error)))
+        (daemon->config.frequency_hz &&
+         !kernel_check_frequency(daemon->config.frequency_hz, error)))
         return false;
     share_with_group(daemon->config.db);
     g_autoptr(Listener) listener = listener_new(daemon, error);

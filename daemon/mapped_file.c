@@ -71,9 +71,9 @@ static int open_by_path(const MappedFile *file, int root_fd, struct stat *status
 
 static int open_by_mapping(const MappedFile *file, struct stat *status)
 {
-    g_autofree char *path = g_strdup_printf(
-        "/proc/%d/map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x", file->tid,
-        file->start, file->end);
+    g_autofree char *path =
+        g_strdup_printf("/proc/%d/map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x",
+                        file->tid, file->start, file->end);
     auto_fd fd = reopen_if_regular(open(path, O_PATH | O_CLOEXEC), status);
     /* The process may have mapped something else there since. An overlay can keep the number of
      * its layer in an inode number's high bits. */

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/stat.h>
+#include <sys/types.h>
 
 /* One executable mapping of a file, as the kernel reported it. */
 typedef struct {
@@ -21,13 +22,15 @@ typedef struct {
     int64_t mapped_ns;   /* from the Unix epoch */
 } MappedFile;
 
-/* The very file that is mapped, or -1. While the process lives, that works for a deleted file too. */
+/* The very file that is mapped, or -1. While the process lives, that works for a deleted file too.
+ */
 int mapped_file_open(const MappedFile *file, int root_fd, struct stat *status);
 
 /* A process's root folder, as an O_PATH descriptor. */
 int process_root_open(pid_t tid);
 
-/* A regular file, with `path` and its links kept inside `root_fd`. AT_FDCWD is the daemon's root. */
+/* A regular file, with `path` and its links kept inside `root_fd`. AT_FDCWD is the daemon's root.
+ */
 int regular_file_open(int root_fd, const char *path, struct stat *status);
 
 /* The same for a file that the worker asks for. It must be ELF, and readable by the owner of the

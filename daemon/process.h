@@ -20,7 +20,8 @@ typedef struct {
     bool was_sampled;
 } Process;
 
-/* Without an address space. Takes its parent, user, unit and name from `origin` if that is given. */
+/* Without an address space. Takes its parent, user, unit and name from `origin` if that is given.
+ */
 Process *process_new(pid_t pid, int64_t began_ns, const Process *origin);
 Process *process_ref(Process *process);
 void process_unref(Process *process);

@@ -92,7 +92,7 @@ static int on_tick(sd_event_source *source G_GNUC_UNUSED, uint64_t now G_GNUC_UN
 }
 
 Recorder *recorder_new(sd_event *loop, Collector *collector, const RecordingPlan *plan,
-                         const RecorderHandlers *handlers, GError **error)
+                       const RecorderHandlers *handlers, GError **error)
 {
     Stream *stream = collector_open_stream(collector, &plan->timer, error);
     if (!stream)

@@ -28,7 +28,7 @@ typedef struct Recorder Recorder;
 /* Starts the timer. The caller goes on to recorder_begin() before the event loop next runs. The
  * two are apart so that a target that cannot be sampled leaves no store behind. */
 Recorder *recorder_new(sd_event *loop, Collector *collector, const RecordingPlan *plan,
-                         const RecorderHandlers *handlers, GError **error);
+                       const RecorderHandlers *handlers, GError **error);
 bool recorder_begin(Recorder *recorder, Store *store, const RecordingPlan *plan, GError **error);
 
 /* Only before it has begun, or once it has ended. */

@@ -55,11 +55,13 @@ static bool load(Sampler *sampler, GError **error)
         return fail(error, "the kernel forbids BPF here; run as root on the host, or give the "
                            "container CAP_BPF and CAP_PERFMON");
     if (result < 0)
-        return fail(error, "the kernel refused the BPF program (%s); set PROFD_BPF_LOG=1 to see why",
+        return fail(error,
+                    "the kernel refused the BPF program (%s); set PROFD_BPF_LOG=1 to see why",
                     g_strerror(-result));
 
-    sampler->tables = kernel_tables_new(bpf_map__fd(bpf->maps.tables), bpf_map__fd(bpf->maps.rows),
-                                        bpf_map__fd(bpf->maps.rules), &bpf->bss->tables_epoch, error);
+    sampler->tables =
+        kernel_tables_new(bpf_map__fd(bpf->maps.tables), bpf_map__fd(bpf->maps.rows),
+                          bpf_map__fd(bpf->maps.rules), &bpf->bss->tables_epoch, error);
     return sampler->tables != NULL;
 }
 

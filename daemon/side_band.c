@@ -73,7 +73,8 @@ static Ring *ring_new(const SideBand *side_band, int cpu)
     auto_fd fd = event_open(&attributes, 0, cpu, 0);
     if (fd < 0)
         return NULL;
-    void *header = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    void *header =
+        mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (header == MAP_FAILED)
         return NULL;
 

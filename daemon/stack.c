@@ -55,7 +55,8 @@ static bool add_walked_frames(const Builder *builder)
     const SampleRecord *record = builder->sample->record;
     const uint64_t *frame = (const uint64_t *)(record + 1);
     for (size_t i = 0; i < record->kernel_frames; i++, frame++)
-        if (!add_entry(builder, (Place){binaries_kernel(builder->binaries), *frame}, *frame, i == 0))
+        if (!add_entry(builder, (Place){binaries_kernel(builder->binaries), *frame}, *frame,
+                       i == 0))
             return false;
     for (size_t i = 0; i < record->user_frames; i++, frame++) {
         uint64_t address = *frame & ~FRAME_IS_EXACT;
@@ -106,7 +107,8 @@ bool stack_build(Stack *stack, const RawSample *sample, const Binaries *binaries
 
     const uint64_t *frames_end =
         (const uint64_t *)(record + 1) + record->kernel_frames + record->user_frames;
-    if (record->end == WALK_COPIED && !finish_walk(&builder, (const CopyRecord *)frames_end, tables))
+    if (record->end == WALK_COPIED &&
+        !finish_walk(&builder, (const CopyRecord *)frames_end, tables))
         return false;
     return stack->count > 0 || add_entry(&builder, (Place){0}, 0, true);
 }

@@ -11,7 +11,7 @@ typedef struct {
 
 struct SymbolQueue {
     RecordingWriter *writer;
-    GPtrArray *batches; /* not sent yet */
+    GPtrArray *batches;  /* not sent yet */
     GHashTable *filling; /* the newest of those for each binary */
     size_t unanswered;
     SymbolQueue *retries; /* holds what is to be asked again; NULL if nothing will be */
@@ -73,7 +73,8 @@ static void on_symbols(const Symbols *symbols, const char *problem, void *contex
         int64_t id = g_array_index(batch->location_ids, int64_t, i);
         const Location *location = symbols ? symbols->locations->pdata[i] : NULL;
         if (may_retry && !(location && g_array_index(location->frames, Frame, 0).function))
-            add(queue->retries, batch->binary, g_array_index(batch->addresses, AddressQuery, i), id);
+            add(queue->retries, batch->binary, g_array_index(batch->addresses, AddressQuery, i),
+                id);
         else if (location)
             recording_writer_set_location(queue->writer, id, location);
     }

@@ -45,7 +45,8 @@ static bool set_cgroup(Target *target, int fd, uid_t client, GError **error)
     /* Neither call may wait on a file system that the client serves. */
     struct statx status, root;
     const int flags = AT_STATX_DONT_SYNC;
-    if (!cgroup_mount() || statx(fd, "", AT_EMPTY_PATH | flags, STATX_UID | STATX_TYPE, &status) < 0 ||
+    if (!cgroup_mount() ||
+        statx(fd, "", AT_EMPTY_PATH | flags, STATX_UID | STATX_TYPE, &status) < 0 ||
         statx(AT_FDCWD, cgroup_mount(), flags, 0, &root) < 0 || !S_ISDIR(status.stx_mode) ||
         status.stx_dev_major != root.stx_dev_major || status.stx_dev_minor != root.stx_dev_minor)
         return fail(error, "that is not a cgroup; give a folder of the cgroup v2 tree");

@@ -2,8 +2,8 @@
 
 #include "common/clock.h"
 #include "common/files.h"
+#include "common/kernel_check.h"
 #include "daemon/event_set.h"
-#include "daemon/kernel_check.h"
 
 #include <sys/ioctl.h>
 

@@ -34,13 +34,13 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 programs: $(BUILD)/profd $(BUILD)/profctl $(BUILD)/profd-symbolizer
 
 $(BUILD)/profd: $(BUILD)/daemon/main.o $(ARCHIVE)
-	$(LINK)
+	@$(LINK)
 
 $(BUILD)/profctl: $(BUILD)/cli/main.o $(ARCHIVE)
-	$(LINK)
+	@$(LINK)
 
 $(BUILD)/profd-symbolizer: $(BUILD)/symbolizer/worker/main.o $(ARCHIVE)
-	$(LINK)
+	@$(LINK)
 
 $(ARCHIVE): $(call objects,$(filter-out %/main.c,$(SOURCES)))
 	@rm -f $@

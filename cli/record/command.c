@@ -5,6 +5,7 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <stdint.h>
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -37,7 +38,8 @@ static bool become(const struct passwd *user)
            g_setenv("USER", user->pw_name, true) && g_setenv("LOGNAME", user->pw_name, true);
 }
 
-static _Noreturn void run_child(int gate, char **argv, const struct passwd *user, const sigset_t *mask)
+static _Noreturn void run_child(int gate, char **argv, const struct passwd *user,
+                                const sigset_t *mask)
 {
     bool ready = !user || become(user);
     int failure = errno;

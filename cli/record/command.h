@@ -1,4 +1,5 @@
-/* The command of `record -- COMMAND`. It is forked and held, and runs only once sampling has begun. */
+/* The command of `record -- COMMAND`. It is forked and held, and runs only once sampling has begun.
+ */
 #pragma once
 
 #include <glib.h>

@@ -51,7 +51,8 @@ static bool add_processes(Quarry *quarry, const char *list, GError **error)
     if (!*words)
         return fail_usage(error, "--pid is empty; give the pid of a running process");
     if (g_strv_length(words) > MESSAGE_MAX_FDS)
-        return fail_usage(error, "--pid takes at most %d pids; use --cgroup or --unit", MESSAGE_MAX_FDS);
+        return fail_usage(error, "--pid takes at most %d pids; use --cgroup or --unit",
+                          MESSAGE_MAX_FDS);
     for (char **word = words; *word; word++)
         if (!add_process(quarry, *word, error))
             return false;
@@ -72,10 +73,12 @@ static bool add_command(Quarry *quarry, const QuarryOptions *options, const sigs
     quarry->group = command_group_new(command_pid(quarry->command));
     quarry->kind = quarry->group ? TARGET_CGROUP : TARGET_PROCESSES;
     int fd = quarry->group ? command_group_fd(quarry->group) : command_pidfd(quarry->command);
-    return add_fd(quarry, fcntl(fd, F_DUPFD_CLOEXEC, 0)) || fail_errno(error, "cannot hold the command");
+    return add_fd(quarry, fcntl(fd, F_DUPFD_CLOEXEC, 0)) ||
+           fail_errno(error, "cannot hold the command");
 }
 
-static bool fill(Quarry *quarry, const QuarryOptions *options, const sigset_t *signal_mask, GError **error)
+static bool fill(Quarry *quarry, const QuarryOptions *options, const sigset_t *signal_mask,
+                 GError **error)
 {
     if (options->command)
         return add_command(quarry, options, signal_mask, error);

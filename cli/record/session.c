@@ -119,14 +119,16 @@ bool record_session_run(RecordSession *session, Quarry *quarry, int64_t duration
         fprintf(stderr, "Recording %" G_GINT64_FORMAT "...\n", session->recording_id);
 
     int64_t end_ns = duration_ns ? clock_now_ns(CLOCK_MONOTONIC) + duration_ns : INT64_MAX;
-    for (int64_t left_ns; (left_ns = end_ns - clock_now_ns(CLOCK_MONOTONIC)) > 0 && !quarry_has_ended(quarry);) {
+    for (int64_t left_ns;
+         (left_ns = end_ns - clock_now_ns(CLOCK_MONOTONIC)) > 0 && !quarry_has_ended(quarry);) {
         struct pollfd watched[] = {
             {.fd = session->connection, .events = POLLIN},
             {.fd = session->signals, .events = POLLIN},
             {.fd = quarry_watch_fd(quarry), .events = POLLIN},
         };
         poll(watched, G_N_ELEMENTS(watched), MIN(left_ns / NS_PER_MS + 1, LOOK_AGAIN_MS));
-        Heard heard = watched[0].revents ? listen_to_daemon(session, shows_progress, error) : HEARD_PROGRESS;
+        Heard heard =
+            watched[0].revents ? listen_to_daemon(session, shows_progress, error) : HEARD_PROGRESS;
         if (heard != HEARD_PROGRESS)
             return heard == HEARD_DONE;
         if (watched[1].revents) {

@@ -22,7 +22,8 @@ bool record_session_start(RecordSession *session, const Request *request, const 
 
 /* Until the quarry ends, `duration_ns` has passed (unless it is 0), or a signal comes. When this
  * returns, every sample can be queried. */
-bool record_session_run(RecordSession *session, Quarry *quarry, int64_t duration_ns, GError **error);
+bool record_session_run(RecordSession *session, Quarry *quarry, int64_t duration_ns,
+                        GError **error);
 
 /* Ends it at once, and waits in the same way. */
 bool record_session_finish(RecordSession *session, GError **error);

@@ -55,7 +55,8 @@ Description *describe_elf(Elf *elf, GError **error)
         if (code->file_offset <= size_bytes && code->size_bytes <= size_bytes - code->file_offset)
             g_checksum_update(hash, (void *)(image + code->file_offset), code->size_bytes);
     }
-    description->identity = g_strdup_printf(
-        "%s-%.32s", description->build_id ? description->build_id : "", g_checksum_get_string(hash));
+    description->identity =
+        g_strdup_printf("%s-%.32s", description->build_id ? description->build_id : "",
+                        g_checksum_get_string(hash));
     return g_steal_pointer(&description);
 }

@@ -20,7 +20,8 @@ enum {
 
 static int ask_for_file(const char *path, void *context G_GNUC_UNUSED)
 {
-    if (!message_send(PROGRAM_SOCKET_FD, WORKER_OPEN, g_variant_new_bytestring(path), NULL, 0, NULL))
+    if (!message_send(PROGRAM_SOCKET_FD, WORKER_OPEN, g_variant_new_bytestring(path), NULL, 0,
+                      NULL))
         return -1;
     g_autoptr(Message) reply = message_receive(PROGRAM_SOCKET_FD, NULL);
     return reply && reply->fd_count == 1 ? g_steal_fd(&reply->fds[0]) : -1;

@@ -52,7 +52,7 @@ static bool filter_system_calls(GError **error)
         SCMP_SYS(munmap),       SCMP_SYS(newfstatat),    SCMP_SYS(pread64),
         SCMP_SYS(read),         SCMP_SYS(recvmsg),       SCMP_SYS(restart_syscall),
         SCMP_SYS(rt_sigaction), SCMP_SYS(rt_sigreturn),  SCMP_SYS(rt_sigprocmask),
-        SCMP_SYS(sendmsg), SCMP_SYS(poll),     SCMP_SYS(write),
+        SCMP_SYS(sendmsg),      SCMP_SYS(poll),          SCMP_SYS(write),
     };
     static const int fcntl_commands[] = {F_ADD_SEALS, F_DUPFD_CLOEXEC, F_GETFD, F_GETFL};
 

@@ -1,4 +1,4 @@
-#include "daemon/kernel_check.h"
+#include "common/kernel_check.h"
 
 #include "common/error.h"
 #include "common/files.h"
@@ -51,17 +51,22 @@ static bool may_sample(void)
     return held >> CAP_SYS_ADMIN & 1 || (held >> CAP_BPF & 1 && held >> CAP_PERFMON & 1);
 }
 
-bool kernel_check(bool allow_unsafe_kernel, GError **error)
+bool kernel_check_features(bool allow_unsafe_kernel, GError **error)
 {
-    if (!may_sample())
-        return fail(error, "sampling needs root; use sudo, or start the profd service and join the "
-                           "group profd");
     if (access(KERNEL_BTF_PATH, R_OK) < 0)
         return fail(error, "this kernel has no BTF (" KERNEL_BTF_PATH "); boot one built with "
                            "CONFIG_DEBUG_INFO_BTF=y, as Debian's are");
     struct utsname kernel;
     uname(&kernel);
     return kernel_check_release(kernel.release, kernel.version, allow_unsafe_kernel, error);
+}
+
+bool kernel_check(bool allow_unsafe_kernel, GError **error)
+{
+    if (!may_sample())
+        return fail(error, "sampling needs root; use sudo, or start the profd service and join the "
+                           "group profd");
+    return kernel_check_features(allow_unsafe_kernel, error);
 }
 
 uint32_t kernel_max_frequency_hz(void)
