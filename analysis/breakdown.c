@@ -73,44 +73,57 @@ static void group_frames(Breakdown *breakdown, Grouping grouping)
     }
 }
 
-static void add_self(Cost *cost, const CallNode *node, const ProfileLocation *location)
+static void add_self(Cost *cost, Weight weight, const ProfileLocation *location)
 {
-    int64_t skid_ns = location->follows_body ? node->self_ns : 0;
-    cost->self_samples += node->self_samples;
-    cost->self_ns += node->self_ns;
+    int64_t skid_ns = location->follows_body ? weight.weight_ns : 0;
+    cost->self_samples += weight.samples;
+    cost->self_ns += weight.weight_ns;
     if (location->part == PART_PROLOGUE) {
-        cost->prologue_ns += node->self_ns;
+        cost->prologue_ns += weight.weight_ns;
         cost->prologue_skid_ns += skid_ns;
     } else if (location->part == PART_EPILOGUE) {
-        cost->epilogue_ns += node->self_ns;
+        cost->epilogue_ns += weight.weight_ns;
         cost->epilogue_skid_ns += skid_ns;
     } else if (location->part == PART_RETURN) {
-        cost->return_ns += node->self_ns;
+        cost->return_ns += weight.weight_ns;
     }
 }
 
-static void add_costs(Breakdown *breakdown)
+static Cost *cost_of_frame(const Breakdown *breakdown, uint32_t frame)
+{
+    return &breakdown_row(breakdown, breakdown->row_of_frame[frame])->cost;
+}
+
+static void add_self_and_own(Breakdown *breakdown)
 {
     const CallTree *tree = breakdown->tree;
-    g_autofree uint32_t *counted_until = g_new0(uint32_t, breakdown->rows->len);
+    for (uint32_t i = 0; i < tree->profile->locations->len; i++) {
+        const ProfileLocation *location = profile_location(tree->profile, i);
+        add_self(cost_of_frame(breakdown, location->innermost), tree->self[i], location);
+    }
+    for (uint32_t frame = 1; frame < tree->profile->frames->len; frame++)
+        cost_of_frame(breakdown, frame)->own_ns += tree->own_ns[frame];
+}
+
+static void add_totals(Breakdown *breakdown)
+{
+    /* Apart from the rows, which are too large to stay in the cache. */
+    typedef struct {
+        int64_t total_ns;
+        uint32_t counted_until;
+    } Sum;
+
+    const CallTree *tree = breakdown->tree;
+    g_autofree Sum *sums = g_new0(Sum, breakdown->rows->len);
     for (uint32_t i = 1; i < tree->count; i++) {
-        const CallNode *node = &tree->nodes[i];
-        const ProfileLocation *location = profile_location(tree->profile, node->location);
+        const ProfileLocation *location = call_tree_location(tree, i);
         for (uint32_t frame = location->innermost; frame <= location->outermost; frame++) {
-            uint32_t row = breakdown->row_of_frame[frame];
-            breakdown_row(breakdown, row)->cost.total_ns +=
-                call_tree_count_once(tree, i, &counted_until[row]);
-        }
-        if (!node->self_samples)
-            continue;
-        add_self(&breakdown_row(breakdown, breakdown->row_of_frame[location->innermost])->cost,
-                 node, location);
-        if (node->own_frame) {
-            Cost *cost = &breakdown_row(breakdown, breakdown->row_of_frame[node->own_frame])->cost;
-            cost->own_samples += node->self_samples;
-            cost->own_ns += node->self_ns;
+            Sum *sum = &sums[breakdown->row_of_frame[frame]];
+            sum->total_ns += call_tree_count_once(tree, i, &sum->counted_until);
         }
     }
+    for (uint32_t row = 0; row < breakdown->rows->len; row++)
+        breakdown_row(breakdown, row)->cost.total_ns = sums[row].total_ns;
 }
 
 Breakdown *breakdown_new(const CallTree *tree, Grouping grouping)
@@ -122,7 +135,8 @@ Breakdown *breakdown_new(const CallTree *tree, Grouping grouping)
         .row_of_frame = g_new(uint32_t, tree->profile->frames->len),
     };
     group_frames(breakdown, grouping);
-    add_costs(breakdown);
+    add_self_and_own(breakdown);
+    add_totals(breakdown);
     return breakdown;
 }
 

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     int64_t self_samples;
     int64_t self_ns;
-    int64_t own_samples;
+
     int64_t own_ns;
     int64_t total_ns;
     int64_t prologue_ns; /* these three are parts of self time */

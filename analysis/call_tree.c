@@ -1,83 +1,104 @@
+/* A large tree does not fit the processor's caches. So the sums are made in the store's order, in
+ * small records, and each node is written only once to its scattered place. */
 #include "analysis/call_tree.h"
 
-/* For each stack, how many sampled stacks it is part of, counting their callers and itself. */
-static uint32_t *count_subtrees(const Profile *profile)
+typedef struct {
+    union {
+        uint32_t size; /* of its subtree, in nodes; 0 if it has no samples */
+        uint32_t node; /* once it is placed */
+    };
+    uint32_t next_child; /* where that will be placed */
+} Placement;
+
+static Weight *weigh_stacks(const Profile *profile)
 {
-    uint32_t *sizes = g_new0(uint32_t, profile->stacks->len);
-    for (unsigned i = 0; i < profile->totals->len; i++)
-        sizes[g_array_index(profile->totals, ProfileTotal, i).stack] = 1;
-    sizes[0] = 1;
-    for (uint32_t stack = profile->stacks->len - 1; stack > 0; stack--) {
-        uint32_t callers = g_array_index(profile->stacks, ProfileStack, stack).callers;
-        if (sizes[stack])
-            sizes[callers] = MAX(sizes[callers], 1) + sizes[stack];
+    Weight *weights = g_new0(Weight, profile->stacks->len);
+    for (unsigned i = 0; i < profile->totals->len; i++) {
+        const ProfileTotal *total = &g_array_index(profile->totals, ProfileTotal, i);
+        weights[total->stack].samples += total->samples;
+        weights[total->stack].weight_ns += total->weight_ns;
     }
-    return sizes;
+    return weights;
 }
 
-static uint32_t *find_own_frames(const Profile *profile)
+static Placement *measure_subtrees(const Profile *profile, const Weight *weights)
 {
-    uint32_t *own_frames = g_new0(uint32_t, profile->locations->len);
-    for (uint32_t frame = profile->frames->len - 1; frame > 0; frame--)
-        if (profile_frame(profile, frame)->own)
-            own_frames[profile_frame(profile, frame)->location] = frame;
-    return own_frames;
+    Placement *placements = g_new0(Placement, profile->stacks->len);
+    for (uint32_t i = profile->stacks->len - 1; i > 0; i--) {
+        uint32_t callers = g_array_index(profile->stacks, ProfileStack, i).callers;
+        placements[i].size += placements[i].size || weights[i].samples;
+        placements[callers].size += placements[i].size;
+    }
+    placements[0].size++;
+    return placements;
 }
 
-/* Turns each stack's size into its node. A node's `end` grows as its children are placed. */
-static void place_nodes(CallTree *tree, uint32_t *sizes)
+static void place_nodes(CallTree *tree, Placement *placements, const Weight *weights)
 {
     const Profile *profile = tree->profile;
-    g_autofree uint32_t *own_frames = find_own_frames(profile);
-    uint32_t *node_of = sizes;
-    node_of[0] = 0;
-    tree->nodes[0].end = 1;
+    tree->nodes[0] = (CallNode){.end = tree->count, .total_ns = weights[0].weight_ns};
+    tree->samples = weights[0].samples;
+    placements[0] = (Placement){.node = 0, .next_child = 1};
     for (uint32_t i = 1; i < profile->stacks->len; i++) {
-        if (!sizes[i])
+        if (!placements[i].size)
             continue;
         ProfileStack stack = g_array_index(profile->stacks, ProfileStack, i);
-        CallNode *parent = &tree->nodes[node_of[stack.callers]];
-        uint32_t node = parent->end;
-        parent->end += sizes[i];
-        node_of[i] = node;
+        Placement *parent = &placements[stack.callers];
+        uint32_t node = parent->next_child;
+        parent->next_child += placements[i].size;
+        placements[i] = (Placement){.node = node, .next_child = node + 1};
         tree->nodes[node] = (CallNode){
-            .parent = node_of[stack.callers],
-            .end = node + 1,
+            .parent = parent->node,
+            .end = parent->next_child,
             .location = stack.location,
-            .own_frame = own_frames[stack.location] ?: parent->own_frame,
+
+            .self_ns = weights[i].weight_ns,
+            .total_ns = weights[i].weight_ns,
         };
+        if (weights[i].samples) {
+            tree->self[stack.location].samples += weights[i].samples;
+            tree->self[stack.location].weight_ns += weights[i].weight_ns;
+            tree->samples += weights[i].samples;
+        }
     }
 }
 
-static void weigh_nodes(CallTree *tree, const uint32_t *node_of)
+static void find_own_frames(CallTree *tree)
 {
-    for (unsigned i = 0; i < tree->profile->totals->len; i++) {
-        const ProfileTotal *total = &g_array_index(tree->profile->totals, ProfileTotal, i);
-        CallNode *node = &tree->nodes[node_of[total->stack]];
-        node->self_samples += total->samples;
-        node->self_ns += total->weight_ns;
-        node->total_ns += total->weight_ns;
-        tree->samples += total->samples;
+    const Profile *profile = tree->profile;
+    g_autofree uint32_t *by_location = g_new0(uint32_t, profile->locations->len);
+    for (uint32_t frame = profile->frames->len - 1; frame > 0; frame--)
+        if (profile_frame(profile, frame)->own)
+            by_location[profile_frame(profile, frame)->location] = frame;
+    for (CallNode *node = tree->nodes + 1; node < tree->nodes + tree->count; node++) {
+        node->own_frame = by_location[node->location] ?: tree->nodes[node->parent].own_frame;
+        if (node->self_ns)
+            tree->own_ns[node->own_frame] += node->self_ns;
     }
-    for (uint32_t node = tree->count - 1; node > 0; node--)
-        tree->nodes[tree->nodes[node].parent].total_ns += tree->nodes[node].total_ns;
-    tree->weight_ns = tree->nodes[0].total_ns;
 }
 
 CallTree *call_tree_new(const Profile *profile)
 {
-    g_autofree uint32_t *by_stack = count_subtrees(profile);
+    g_autofree Weight *weights = weigh_stacks(profile);
+    g_autofree Placement *placements = measure_subtrees(profile, weights);
     CallTree *tree = g_new0(CallTree, 1);
     tree->profile = profile;
-    tree->count = by_stack[0];
-    tree->nodes = g_new0(CallNode, tree->count);
-    place_nodes(tree, by_stack);
-    weigh_nodes(tree, by_stack);
+    tree->count = placements[0].size;
+    tree->nodes = g_new(CallNode, tree->count);
+    tree->self = g_new0(Weight, profile->locations->len);
+    tree->own_ns = g_new0(int64_t, profile->frames->len);
+    place_nodes(tree, placements, weights);
+    find_own_frames(tree);
+    for (uint32_t node = tree->count - 1; node > 0; node--)
+        tree->nodes[tree->nodes[node].parent].total_ns += tree->nodes[node].total_ns;
+    tree->weight_ns = tree->nodes[0].total_ns;
     return tree;
 }
 
 void call_tree_free(CallTree *tree)
 {
     g_free(tree->nodes);
+    g_free(tree->self);
+    g_free(tree->own_ns);
     g_free(tree);
 }

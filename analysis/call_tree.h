@@ -13,15 +13,21 @@ typedef struct {
     uint32_t end;
     uint32_t location;
     uint32_t own_frame; /* the innermost frame of the user's code, here or above; or 0 */
-    int64_t self_samples;
     int64_t self_ns;
     int64_t total_ns;
 } CallNode;
 
 typedef struct {
+    int64_t samples;
+    int64_t weight_ns;
+} Weight;
+
+typedef struct {
     const Profile *profile;
     CallNode *nodes;
     uint32_t count;
+    Weight *self;    /* by location */
+    int64_t *own_ns; /* by frame */
     int64_t samples;
     int64_t weight_ns;
 } CallTree;
@@ -30,6 +36,14 @@ typedef struct {
 CallTree *call_tree_new(const Profile *profile);
 void call_tree_free(CallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
+
+/* For a pass over the nodes in order: it also starts fetching a later node's from memory. */
+static inline const ProfileLocation *call_tree_location(const CallTree *tree, uint32_t node)
+{
+    uint32_t later = MIN(node + 16, tree->count - 1);
+    __builtin_prefetch(profile_location(tree->profile, tree->nodes[later].location));
+    return profile_location(tree->profile, tree->nodes[node].location);
+}
 
 /* For a sum that takes each sample once, however often its stack holds the thing summed. Visit the
  * nodes in order, with `*counted_until` 0 at first. Gives what this node adds. */

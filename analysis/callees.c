@@ -21,7 +21,8 @@ struct Callees {
     Edge **first_edge; /* by line */
 };
 
-/* How far a stack has come: the user's last frame, and the library call under it, if any. */
+/* How far a stack has come: the user's last frame if its line is wanted, and the library call under
+ * it, if any. */
 typedef struct {
     uint32_t caller;
     uint32_t callee;
@@ -85,14 +86,15 @@ static Descent descend(Callees *callees, Descent descent, uint32_t node, uint32_
     const Profile *profile = tree->profile;
     const ProfileFrame *frame = profile_frame(profile, index);
     if (frame->own || (frame->file && frame->file == callees->file)) {
-        const ProfileFrame *caller = profile_frame(profile, descent.caller);
-        if (descent.caller && (!callees->file || caller->file == callees->file)) {
+        if (callees->file && descent.caller) {
             Edge *edge = edge_between(callees, descent.caller, index, true);
             edge->weight_ns += call_tree_count_once(tree, node, &edge->counted_until);
             edge->indirect |= descent.callee != 0;
         }
-        return (Descent){.caller = index};
+        return (Descent){.caller = !callees->file || frame->file == callees->file ? index : 0};
     }
+    if (!descent.caller)
+        return descent;
     if (!descent.callee)
         return (Descent){descent.caller, index, false};
     if (enters_library(profile, profile_frame(profile, descent.callee), frame))
@@ -113,12 +115,12 @@ Callees *callees_new(const Breakdown *lines, const char *file)
     g_autofree Descent *descents = g_new0(Descent, tree->count);
     for (uint32_t i = 1; i < tree->count; i++) {
         const CallNode *node = &tree->nodes[i];
-        const ProfileLocation *location = profile_location(tree->profile, node->location);
+        const ProfileLocation *location = call_tree_location(tree, i);
         Descent descent = descents[node->parent];
         for (uint32_t frame = location->outermost + 1; frame-- > location->innermost;)
             descent = descend(callees, descent, i, frame);
         descents[i] = descent;
-        if (node->self_ns && descent.caller && descent.callee) {
+        if (node->self_ns && descent.callee) {
             Edge *edge = edge_between(callees, descent.caller, descent.callee, false);
             edge->weight_ns += node->self_ns;
             edge->indirect |= descent.indirect;

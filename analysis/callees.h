@@ -18,7 +18,8 @@ typedef struct {
 
 typedef struct Callees Callees;
 
-/* For the rows of `lines`. Code in `file`, which may be NULL, counts as the user's too. */
+/* For the rows of `lines` in `file`, whose code counts as the user's. With no file: for all the
+ * user's lines, and only their library callees. */
 Callees *callees_new(const Breakdown *lines, const char *file);
 void callees_free(Callees *callees);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Callees, callees_free)

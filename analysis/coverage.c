@@ -22,24 +22,20 @@ Coverage coverage_measure(const CallTree *tree)
 {
     const Profile *profile = tree->profile;
     Coverage coverage = {.gaps = g_array_new(false, false, sizeof(SymbolGap))};
-    g_autofree int64_t *self_ns = g_new0(int64_t, profile->locations->len);
-    for (uint32_t i = 1; i < tree->count; i++)
-        self_ns[tree->nodes[i].location] += tree->nodes[i].self_ns;
-
     g_autofree SymbolGap *by_module = g_new0(SymbolGap, profile->modules->len);
     for (uint32_t i = 1; i < profile->locations->len; i++) {
         const ProfileFrame *frame = profile_frame(profile, profile_location(profile, i)->innermost);
         SymbolGap *gap = &by_module[profile_location(profile, i)->module];
         gap->module = profile_module_of(profile, frame);
         gap->own |= frame->own;
-        gap->unnamed_ns += frame->function ? 0 : self_ns[i];
+        gap->unnamed_ns += frame->function ? 0 : tree->self[i].weight_ns;
         if (g_strcmp0(gap->module->path, "[kernel]") == 0) {
-            coverage.kernel_ns += self_ns[i];
+            coverage.kernel_ns += tree->self[i].weight_ns;
             gap->no_line_ns = gap->unnamed_ns;
         } else if (frame->line) {
-            coverage.line_ns += self_ns[i];
+            coverage.line_ns += tree->self[i].weight_ns;
         } else {
-            gap->no_line_ns += self_ns[i];
+            gap->no_line_ns += tree->self[i].weight_ns;
         }
     }
     for (uint32_t i = 1; i < profile->modules->len; i++)

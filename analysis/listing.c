@@ -19,10 +19,10 @@ static void find_advice(Listing *listing, const CallTree *tree, const Subject *s
 {
     const Breakdown *functions = listing->by_function;
     g_autofree uint32_t *last_lines = g_new0(uint32_t, functions->rows->len);
-    for (uint32_t i = 1; i < tree->count; i++) {
-        if (!tree->nodes[i].self_samples)
+    for (uint32_t i = 1; i < tree->profile->locations->len; i++) {
+        if (!tree->self[i].samples)
             continue;
-        const ProfileLocation *location = profile_location(tree->profile, tree->nodes[i].location);
+        const ProfileLocation *location = profile_location(tree->profile, i);
         const ProfileFrame *frame = profile_frame(tree->profile, location->outermost);
         uint32_t *last_line = &last_lines[functions->row_of_frame[location->outermost]];
         if ((location->part == PART_PROLOGUE || location->part == PART_EPILOGUE) &&

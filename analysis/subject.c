@@ -202,7 +202,7 @@ static int64_t time_under(const CallTree *tree, const bool *frames)
     int64_t total_ns = 0;
     uint32_t counted_until = 0;
     for (uint32_t i = 1; i < tree->count; i++) {
-        const ProfileLocation *location = profile_location(tree->profile, tree->nodes[i].location);
+        const ProfileLocation *location = call_tree_location(tree, i);
         for (uint32_t frame = location->innermost; frame <= location->outermost; frame++)
             if (frames[frame])
                 total_ns += call_tree_count_once(tree, i, &counted_until);

@@ -84,7 +84,7 @@ static char *line_note(const Callees *all, const BreakdownRow *row, const char *
     g_autoptr(GArray) callees = callees_of(all, row);
     for (unsigned i = 0, shown = 0; i < callees->len && shown < MOST_CALLEES; i++) {
         const Callee *callee = &g_array_index(callees, Callee, i);
-        if (callee->own || callee->weight_ns < cost->own_ns / 6)
+        if (callee->weight_ns < cost->own_ns / 6)
             continue;
         g_string_append_printf(note, "%s%s", shown++ ? ", " : "in ", callee->name);
         if (callee_is_inserted(callee, text))

@@ -130,12 +130,10 @@ void table_print(const Screen *screen, const Column *columns, const json_t *rows
     scols_table_enable_colors(grid, screen->colour);
     scols_table_enable_noheadings(grid, true);
     scols_table_enable_minout(grid, true);
-    for (unsigned i = 0; i < strips->len; i++) {
-        bool numeric = g_array_index(strips, Strip, i).numeric;
-        struct libscols_column *column =
-            scols_table_new_column(grid, "", 0, numeric ? SCOLS_FL_RIGHT : 0);
-        scols_column_set_safechars(column, "\\");
-    }
+    scols_table_enable_noencoding(grid, true);
+    for (unsigned i = 0; i < strips->len; i++)
+        scols_table_new_column(grid, "", 0,
+                               g_array_index(strips, Strip, i).numeric ? SCOLS_FL_RIGHT : 0);
     for (size_t index = 0; index <= json_array_size(rows); index++)
         fill_line(screen, scols_table_new_line(grid, NULL), strips, rows, index, whole_ns);
     scols_print_table(grid);

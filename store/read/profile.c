@@ -2,6 +2,7 @@
 
 #include "common/embed.h"
 #include "store/read/column.h"
+#include "store/read/key_index.h"
 
 EMBED_TEXT(read_modules_sql, "store/read/modules.sql");
 EMBED_TEXT(read_functions_sql, "store/read/functions.sql");
@@ -28,9 +29,9 @@ typedef struct ProfileSource {
     const Recording *recording; /* the one being read */
     TimeRange range;
     GStringChunk *strings;
-    GArray *keys[TABLE_COUNT]; /* ascending; the key of each row of that table's array */
-    GArray *functions;         /* of ProfileFrame, with only the function's fields */
-    GArray *files;             /* of const char * */
+    KeyIndex keys[TABLE_COUNT];
+    GArray *functions; /* of ProfileFrame, with only the function's fields */
+    GArray *files;     /* of const char * */
 } ProfileSource;
 
 static GArray *array_with_blank(size_t element_size)
@@ -49,7 +50,7 @@ static Profile *profile_new(Store *store, GPtrArray *recordings)
         .files = array_with_blank(sizeof(char *)),
     };
     for (int table = 0; table < TABLE_COUNT; table++)
-        source->keys[table] = array_with_blank(sizeof(uint64_t));
+        source->keys[table] = key_index_make();
 
     Profile *profile = g_new(Profile, 1);
     *profile = (Profile){
@@ -73,7 +74,7 @@ void profile_free(Profile *profile)
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     for (int table = 0; table < TABLE_COUNT; table++)
-        g_array_unref(source->keys[table]);
+        key_index_clear(&source->keys[table]);
     g_string_chunk_free(source->strings);
     g_free(source);
     g_free(profile);
@@ -84,28 +85,14 @@ static uint64_t key_of(const ProfileSource *source, uint64_t id)
     return (uint64_t)source->recording->id << STORE_ID_BITS | id;
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
-/* 0 if there is no such row. Ids seldom have gaps, so counting back from the last mostly works. */
 static uint32_t find(const ProfileSource *source, TableName table, uint64_t id)
 {
-    GArray *keys = source->keys[table];
-    uint64_t key = key_of(source, id);
-    uint64_t guess = keys->len - 1 - (g_array_index(keys, uint64_t, keys->len - 1) - key);
-    if (guess < keys->len && g_array_index(keys, uint64_t, guess) == key)
-        return guess;
-    unsigned index = 0;
-    return id && g_array_binary_search(keys, &key, compare_keys, &index) ? index : 0;
+    return id ? key_index_find(&source->keys[table], key_of(source, id)) : 0;
 }
 
 static void append(Profile *profile, TableName table, uint64_t id, GArray *rows, const void *row)
 {
-    uint64_t key = key_of(profile->source, id);
-    g_array_append_val(profile->source->keys[table], key);
+    key_index_add(&profile->source->keys[table], key_of(profile->source, id));
     g_array_append_vals(rows, row, 1);
 }
 
