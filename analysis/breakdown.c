@@ -147,8 +147,9 @@ void breakdown_free(Breakdown *breakdown)
     g_free(breakdown);
 }
 
-static int64_t rank_of(const Cost *cost, BreakdownOrder order)
+static int64_t rank_of(const BreakdownRow *row, BreakdownOrder order)
 {
+    const Cost *cost = &row->cost;
     switch (order) {
     case ORDER_SELF:
         return cost->self_ns;
@@ -157,14 +158,14 @@ static int64_t rank_of(const Cost *cost, BreakdownOrder order)
     case ORDER_TOTAL:
         return cost->total_ns;
     default:
-        return MAX(cost->self_ns, cost->own_ns);
+        /* All that a stripped program does is its own time, which says nothing. */
+        return MAX(cost->self_ns, row->example->function || row->example->file ? cost->own_ns : 0);
     }
 }
 
 static int compare_rows(const void *left, const void *right, void *order)
 {
-    const Cost *a = &(*(BreakdownRow *const *)left)->cost,
-               *b = &(*(BreakdownRow *const *)right)->cost;
+    const BreakdownRow *a = *(BreakdownRow *const *)left, *b = *(BreakdownRow *const *)right;
     const BreakdownOrder orders[] = {*(BreakdownOrder *)order, ORDER_OWN, ORDER_SELF, ORDER_TOTAL};
     for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
         if (rank_of(a, orders[i]) != rank_of(b, orders[i]))

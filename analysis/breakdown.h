@@ -53,7 +53,7 @@ typedef struct {
 } Breakdown;
 
 typedef enum {
-    ORDER_HOTTEST, /* the larger of self and own */
+    ORDER_HOTTEST, /* the larger of self and own; for code without a name, self */
     ORDER_SELF,
     ORDER_OWN,
     ORDER_TOTAL,

@@ -86,7 +86,9 @@ static Descent descend(Callees *callees, Descent descent, uint32_t node, uint32_
     const Profile *profile = tree->profile;
     const ProfileFrame *frame = profile_frame(profile, index);
     if (frame->own || (frame->file && frame->file == callees->file)) {
-        if (callees->file && descent.caller) {
+        /* A lambda on the line that it is passed from is that line still. */
+        const uint32_t *line_of = callees->lines->row_of_frame;
+        if (callees->file && descent.caller && line_of[descent.caller] != line_of[index]) {
             Edge *edge = edge_between(callees, descent.caller, index, true);
             edge->weight_ns += call_tree_count_once(tree, node, &edge->counted_until);
             edge->indirect |= descent.callee != 0;

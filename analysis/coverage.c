@@ -50,6 +50,12 @@ void coverage_clear(Coverage *coverage)
     g_clear_pointer(&coverage->gaps, g_array_unref);
 }
 
+bool module_is_built_here(const ProfileModule *module, bool own)
+{
+    return own && module->path &&
+           !g_regex_match_simple("^(/usr)?/(s?bin|lib\\w*)/", module->path, G_REGEX_RAW, 0);
+}
+
 char *symbol_gap_describe(const ProfileModule *module, bool own)
 {
     if (module->problem)
@@ -62,7 +68,7 @@ char *symbol_gap_describe(const ProfileModule *module, bool own)
     const char *lack = module->level >= SYMBOLS_LINES ? "has no line information for that code"
                        : module->level == SYMBOLS_FUNCTIONS ? "has no line information"
                                                             : "is stripped";
-    if (!own)
+    if (!module_is_built_here(module, own))
         return g_strdup_printf("%s; install its -dbgsym or -dbg package, and record again", lack);
     if (module->missing_file)
         return g_strdup_printf("lacks its debug file %s; put that back, and record again",

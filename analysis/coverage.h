@@ -20,5 +20,8 @@ Coverage coverage_measure(const CallTree *tree);
 void coverage_clear(Coverage *coverage);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Coverage, coverage_clear)
 
+/* Whether the binary is one that the user builds, and not a distribution's. */
+bool module_is_built_here(const ProfileModule *module, bool own);
+
 /* What the binary lacks and how to get it: "has no line information; rebuild it with -g". */
 char *symbol_gap_describe(const ProfileModule *module, bool own);

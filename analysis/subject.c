@@ -136,7 +136,9 @@ static bool fail_unknown(const Profile *profile, const Matcher *matcher, GPtrArr
             g_ptr_array_add(names, (char *)name_base(frame->file));
         if (frame->file && frame->function && g_hash_table_add(seen, (char *)frame->function))
             g_ptr_array_add(names, (char *)short_name_of(matcher, frame->function));
-        if (frame->own && profile_module_of(profile, frame)->level < SYMBOLS_LINES)
+        const ProfileModule *module = profile_module_of(profile, frame);
+        if (module->level < SYMBOLS_LINES && !without_lines &&
+            module_is_built_here(module, frame->own))
             without_lines = frame;
     }
     g_autofree char *context = g_strdup_printf("no samples in %s", matcher->name);

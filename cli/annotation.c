@@ -47,6 +47,14 @@ static bool add_mark(const Page *page, GString *note, const char *name, int64_t 
     return true;
 }
 
+/* The one function of the user's that the line names, and that takes all its time. */
+static bool goes_without_saying(const Callee *callee, const Cost *cost, const char *text)
+{
+    const char *scope_end = strrchr(callee->name, ':');
+    return callee->own && callee->weight_ns >= cost->total_ns * 0.95 && text &&
+           strstr(text, scope_end ? scope_end + 1 : callee->name);
+}
+
 static char *note_of(Page *page, const BreakdownRow *row)
 {
     const Cost *cost = &row->cost;
@@ -55,7 +63,7 @@ static char *note_of(Page *page, const BreakdownRow *row)
     g_autoptr(GArray) callees = callees_of(page->annotation->listing->callees, row);
     for (unsigned i = 0; i < MIN(callees->len, MOST_CALLEES); i++) {
         const Callee *callee = &g_array_index(callees, Callee, i);
-        if (callee->weight_ns >= cost->total_ns / 20 &&
+        if (callee->weight_ns >= cost->total_ns / 20 && !goes_without_saying(callee, cost, text) &&
             add_mark(page, note, callee->name, callee->weight_ns) &&
             callee_is_inserted(callee, text))
             g_string_append(note, " (the compiler inserted it)");

@@ -9,15 +9,23 @@
 #define MOST_TITLE_WIDTH 100
 #define MOST_GAPS 3
 
+/* A command gives up its program's folder first, and then its last arguments. */
+static char *fit_command(const char *command, int width)
+{
+    const char *slash = g_strrstr_len(command, strcspn(command, " "), "/");
+    return text_fit(slash && text_width(command) > width ? slash + 1 : command, width, CUT_END);
+}
+
 static void print_heading(const Screen *screen, const char *lead, const char *title,
-                          const char *detail)
+                          bool is_command, const char *detail)
 {
     g_autofree char *safe_lead = text_printable(lead), *safe_title = text_printable(title);
     int room = screen->width - text_width(safe_lead) - (int)strlen(": ");
     int beside_detail = room - (int)strlen("   ") - text_width(detail);
     bool one_line = beside_detail >= MIN(text_width(safe_title), LEAST_TITLE_WIDTH);
     room = MIN(one_line ? beside_detail : room, MOST_TITLE_WIDTH);
-    g_autofree char *fitted = text_fit(safe_title, room, CUT_MIDDLE);
+    g_autofree char *fitted =
+        is_command ? fit_command(safe_title, room) : text_fit(safe_title, room, CUT_MIDDLE);
     screen_say(screen, STYLE_STRONG, "%s%s%s%s%s", safe_lead, *title ? ": " : "", fitted,
                one_line ? "   " : "", one_line ? detail : "");
     if (!one_line)
@@ -33,7 +41,7 @@ void describe_recording(const Screen *screen, const Recording *recording, const 
         g_string_append_printf(lead, " \"%s\"", recording->name);
     if (recording->status != RECORDING_FINISHED)
         g_string_append_printf(lead, " (%s)", recording_status_name(recording->status));
-    print_heading(screen, lead->str, title ?: recording->command ?: "", detail);
+    print_heading(screen, lead->str, title ?: recording->command ?: "", !title, detail);
 }
 
 static char *format_range(TimeRange range)
@@ -52,7 +60,7 @@ void describe_selection(const Screen *screen, const Selection *selection, const 
     const Recording *recording = selection_recording(selection);
     if (recording->continuous) {
         g_autofree char *lead = format_range(selection->profile->covered);
-        print_heading(screen, lead, title ?: "", detail);
+        print_heading(screen, lead, title ?: "", false, detail);
         return;
     }
     describe_recording(screen, recording, title, detail);

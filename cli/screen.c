@@ -106,6 +106,29 @@ void screen_put(const Screen *screen, Style style, const char *text)
     fprintf(screen->stream, "%s%s%s", start ?: "", text, start ? "\033[0m" : "");
 }
 
+/* Fills lines with the pieces of `bytes`, which `joint` and a space keep apart. */
+static void wrap(const Screen *screen, Style style, const char *bytes, const char *joint,
+                 int indent, int later_indent)
+{
+    g_autofree char *text = text_printable(bytes);
+    g_autofree char *separator = g_strconcat(joint, " ", NULL);
+    g_auto(GStrv) pieces = g_strsplit(text, separator, 0);
+    int room = screen->width - (int)strlen(joint);
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "%*s", indent, "");
+    for (size_t i = 0; pieces[i]; i++) {
+        g_autofree char *piece = text_fit(pieces[i], room - later_indent, CUT_MIDDLE);
+        if (i > 0 && text_width(line->str) + 1 + text_width(piece) > room) {
+            screen_put(screen, style, g_strchomp(line->str));
+            fputc('\n', screen->stream);
+            g_string_printf(line, "%*s", later_indent - 1, "");
+        }
+        g_string_append_printf(line, "%s%s%s", i > 0 ? " " : "", piece, pieces[i + 1] ? joint : "");
+    }
+    screen_put(screen, style, line->str);
+    fputc('\n', screen->stream);
+}
+
 void screen_say(const Screen *screen, Style style, const char *format, ...)
 {
     va_list arguments;
@@ -113,22 +136,8 @@ void screen_say(const Screen *screen, Style style, const char *format, ...)
     g_autofree char *bytes = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    g_autofree char *text = text_printable(bytes);
-    int indent = strspn(text, " ");
-    g_auto(GStrv) words = g_strsplit(text + indent, " ", 0);
-    g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "%*s", indent, "");
-    for (size_t i = 0; words[i]; i++) {
-        g_autofree char *word = text_fit(words[i], screen->width - indent - 2, CUT_MIDDLE);
-        if (i > 0 && text_width(line->str) + 1 + text_width(word) > screen->width) {
-            screen_put(screen, style, g_strchomp(line->str));
-            fputc('\n', screen->stream);
-            g_string_printf(line, "%*s", indent + 1, "");
-        }
-        g_string_append_printf(line, i > 0 ? " %s" : "%s", word);
-    }
-    screen_put(screen, style, line->str);
-    fputc('\n', screen->stream);
+    int indent = strspn(bytes, " ");
+    wrap(screen, style, bytes + indent, "", indent, indent + 2);
 }
 
 void screen_end_with_note(const Screen *screen, int used, int column, int indent, const char *note)
@@ -142,5 +151,5 @@ void screen_end_with_note(const Screen *screen, int used, int column, int indent
     }
     fputc('\n', screen->stream);
     if (*text && !fits)
-        screen_say(screen, STYLE_NOTE, "%*s%s", indent, "", note);
+        wrap(screen, STYLE_NOTE, note, ",", indent, indent);
 }

@@ -47,5 +47,5 @@ void screen_put(const Screen *screen, Style style, const char *text);
 void screen_say(const Screen *screen, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Ends a line that has taken `used` columns with a note, which starts at `column` if it can. A note
- * that does not fit goes below, at `indent`. */
+ * that does not fit goes below, at `indent`, and is wrapped at its commas. */
 void screen_end_with_note(const Screen *screen, int used, int column, int indent, const char *note);

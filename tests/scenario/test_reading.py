@@ -65,7 +65,7 @@ def test_annotate_marks_the_braces_of_a_tiny_function_and_advises(overhead):
     listing = profctl("annotate", "--db", overhead.db, "call_overhead.cpp").stdout
     assert listing.startswith("Recording 1: call_overhead.cpp")
     assert re.search(r"\{ +prologue \d", numbered(listing, 12))
-    assert re.search(r"\} +epilogue \d", numbered(listing, 21))
+    assert re.search(r"\} +epilogue \d", numbered(listing, 20))
     assert "of first_weight is entry and exit. Inline it" in listing
     assert "of long_mix" not in listing
 
@@ -207,7 +207,7 @@ def test_without_a_readable_source_the_costs_still_print(db, tmp_path):
     for cause in "No such file", "not a regular file":
         listing = profctl("annotate", "--db", db, "local.cpp").stdout
         assert re.search(f"No source: .*{cause}.*--source-dir", listing)
-        assert "%" in numbered(listing, 28)
+        assert "%" in numbered(listing, 26)
         if not source.exists():
             os.mkfifo(source)
 
