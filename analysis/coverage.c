@@ -6,6 +6,12 @@ static int compare_gaps(const void *left, const void *right)
     return (a->no_line_ns < b->no_line_ns) - (a->no_line_ns > b->no_line_ns);
 }
 
+/* In any other binary, code without lines that is not the user's is stubs and static libraries. */
+static bool lacks_lines(const ProfileModule *module)
+{
+    return module->level < SYMBOLS_LINES || module->missing_file;
+}
+
 /* The kernel and the vDSO never have lines, so only their missing names are a gap. */
 static bool is_gap(const SymbolGap *gap)
 {
@@ -14,8 +20,7 @@ static bool is_gap(const SymbolGap *gap)
         return false;
     if (*module->path == '[')
         return gap->unnamed_ns && !g_str_equal(module->path, "[vdso]");
-    return gap->no_line_ns && (module->level < SYMBOLS_LINES || module->missing_file ||
-                               (gap->own && gap->no_line_ns > gap->unnamed_ns));
+    return gap->no_line_ns && (lacks_lines(module) || gap->no_line_ns > gap->unnamed_ns);
 }
 
 Coverage coverage_measure(const CallTree *tree)
@@ -34,7 +39,7 @@ Coverage coverage_measure(const CallTree *tree)
             gap->no_line_ns = gap->unnamed_ns;
         } else if (frame->line) {
             coverage.line_ns += tree->self[i].weight_ns;
-        } else {
+        } else if (frame->own || lacks_lines(gap->module)) {
             gap->no_line_ns += tree->self[i].weight_ns;
         }
     }

@@ -10,6 +10,7 @@
 #define CONTEXT_LINES 3
 #define SHARE_WIDTH 6
 #define MOST_CALLEES 3
+#define MOST_TITLE_NAME 32
 #define MOST_NOTE_COLUMN 64
 
 typedef struct {
@@ -210,8 +211,11 @@ static void print_head(const Page *page)
     const Subject *subject = annotation->subject;
     const CallTree *tree = annotation->selection->tree;
     const char *file = subject_shortest_name(tree->profile, subject->file);
+    const char *function = subject->function;
+    while (function && strlen(function) > MOST_TITLE_NAME && strstr(function, "::"))
+        function = strstr(function, "::") + 2;
     g_autofree char *title =
-        subject->function ? g_strdup_printf("%s in %s", subject->function, file) : g_strdup(file);
+        function ? g_strdup_printf("%s in %s", function, file) : g_strdup(file);
     g_autofree char *time = format_duration(tree->weight_ns);
     g_autofree char *share = format_rough_share(subject->total_ns, tree->weight_ns);
     g_autofree char *detail = g_strdup_printf("%s CPU, %s of it under this %s", time, share,

@@ -8,7 +8,7 @@ static json_t *text_row(const Recording *recording)
 {
     json_t *row = recording_json(recording);
     json_object_set_new(row, "wall_ns", json_integer(recording->end_ns - recording->start_ns));
-    bool unfinished = recording->status != RECORDING_FINISHED;
+    bool unfinished = recording->status != RECORDING_FINISHED && !recording->continuous;
     g_autofree char *mark = g_strdup_printf("(%s) ", recording_status_name(recording->status));
     g_autofree char *what =
         g_strconcat(unfinished ? mark : "",

@@ -6,6 +6,7 @@ struct Query {
     Store *store;
     sqlite3_stmt *statement;
     GPtrArray *names;
+    bool denied; /* SQLite does not always report that as SQLITE_AUTH */
 };
 
 static bool pragma_only_reads(const char *name, const char *argument)
@@ -22,23 +23,31 @@ static bool pragma_only_reads(const char *name, const char *argument)
     return g_strv_contains(inspections, lower) || (!argument && g_strv_contains(settings, lower));
 }
 
-static int authorize(void *context G_GNUC_UNUSED, int action, const char *first, const char *second,
-                     const char *database G_GNUC_UNUSED, const char *view G_GNUC_UNUSED)
+static bool only_reads(int action, const char *first, const char *second)
 {
     switch (action) {
     case SQLITE_SELECT:
     case SQLITE_READ:
     case SQLITE_RECURSIVE:
     case SQLITE_FUNCTION:
-        return SQLITE_OK;
+        return true;
     case SQLITE_PRAGMA:
-        return pragma_only_reads(first, second) ? SQLITE_OK : SQLITE_DENY;
+        return pragma_only_reads(first, second);
     case SQLITE_UPDATE:
         /* SQLite asks this when it declares a table-valued function such as json_each(). */
-        return g_str_equal(first, "sqlite_master") ? SQLITE_OK : SQLITE_DENY;
+        return g_str_equal(first, "sqlite_master");
     default:
-        return SQLITE_DENY;
+        return false;
     }
+}
+
+static int authorize(void *context, int action, const char *first, const char *second,
+                     const char *database G_GNUC_UNUSED, const char *view G_GNUC_UNUSED)
+{
+    if (only_reads(action, first, second))
+        return SQLITE_OK;
+    ((Query *)context)->denied = true;
+    return SQLITE_DENY;
 }
 
 static bool fail_not_read_only(GError **error)
@@ -49,9 +58,9 @@ static bool fail_not_read_only(GError **error)
 static bool fail_query(const Query *query, GError **error)
 {
     sqlite3 *database = store_database(query->store);
-    if (sqlite3_errcode(database) == SQLITE_AUTH)
+    if (query->denied)
         return fail_not_read_only(error);
-    if (sqlite3_errcode(database) == SQLITE_ERROR)
+    if (sqlite3_errcode(database) == SQLITE_ERROR || sqlite3_errcode(database) == SQLITE_SCHEMA)
         return fail(error, "%s; profctl sql --help lists the views", sqlite3_errmsg(database));
     return store_fail(query->store, error);
 }
@@ -94,7 +103,7 @@ Query *query_new(Store *store, const char *sql, GError **error)
     g_autoptr(Query) query = g_new0(Query, 1);
     query->store = store;
     query->names = g_ptr_array_new_with_free_func(g_free);
-    sqlite3_set_authorizer(store_database(store), authorize, NULL);
+    sqlite3_set_authorizer(store_database(store), authorize, query);
     if (!prepare(query, sql, error))
         return NULL;
     name_columns(query);

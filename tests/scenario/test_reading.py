@@ -257,6 +257,19 @@ def test_stripped_code_is_grouped_by_binary_and_listed_by_function_start(db, tmp
     assert f"bare+{int(start, 16):#x}" in profctl("report", "--db", db, "--by", "symbol").stdout
 
 
+def test_an_ambiguous_file_lists_the_ends_that_tell_its_matches_apart(db, tmp_path):
+    spin = "{ for (volatile long i = 0; i < 100000000; i++); }"
+    for name in "left", "right":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "work.c").write_text(f"void {name}(void) {spin}\n")
+    (tmp_path / "main.c").write_text("void left(), right(); int main() { left(); right(); }\n")
+    harness.run("gcc", "-O2", "-g", "main.c", "left/work.c", "right/work.c")
+    harness.record(db, "./a.out")
+    message = refusal("annotate", "--db", db, "work.c")
+    assert "ambiguous" in message and "left/work.c" in message and "right/work.c" in message
+    assert "void right" in profctl("annotate", "--db", db, "right/work.c").stdout
+
+
 @pytest.mark.parametrize("words, status, message", [
     ("annotate hiden_copy.c", 1, "did you mean hidden_copy.c"),
     ("annotate zebra.rs", 1, "no samples in zebra.rs"),
@@ -269,7 +282,7 @@ def test_stripped_code_is_grouped_by_binary_and_listed_by_function_start(db, tmp
     ("report --since now --until yesterday", 2, "is not before"),
     ("report --recording 9", 1, "no recording '9'"),
     ("sql 'SELECT 1; SELECT 2'", 2, "one statement"),
-    ("sql 'SELECT * FROM nothing'", 1, "no such table"),
+    ("sql 'SELECT * FROM nowhere'", 1, "no such table"),
 ])
 def test_bad_input_gets_one_line(copy, words, status, message):
     assert message in refusal(*shlex.split(words), "--db", copy.db, status=status)
