@@ -4,7 +4,8 @@
 FUZZ_SECONDS ?= 3
 override CC := clang
 override SANITIZE := address,undefined
-CFLAGS := -O1 -g -fsanitize=fuzzer-no-link
+# Warnings are the ordinary build's job.
+CFLAGS := -O1 -g -w -fsanitize=fuzzer-no-link
 include mk/build.mk
 
 FUZZ_SOURCES := $(wildcard tests/fuzz/fuzz_*.c)

@@ -4,6 +4,7 @@
 #include "symbolizer/code/parts.h"
 #include "symbolizer/code/stubs.h"
 #include "symbolizer/dwarf/debug_info.h"
+#include "symbolizer/go/table.h"
 #include "symbolizer/names.h"
 #include "symbolizer/paths.h"
 
@@ -16,6 +17,8 @@ struct Symbolizer {
     Companions *companions;
     SymbolLevel level;
     bool is_system;
+    Image *image; /* NULL for another architecture */
+    GoTable *go;  /* NULL without Go code */
 
     /* From the first look-up on. */
     CallFrames *frames;
@@ -68,7 +71,10 @@ Symbolizer *symbolizer_new(int fd, const char *path, const DebugFiles *debug_fil
         symbolizer->debug_file = companions_open_debug_file(symbolizer->companions);
     if (!has_lines(binary) && !symbolizer->debug_file)
         symbolizer->debug_file = elf_file_new_mini_debug_info(binary);
-    symbolizer->level = MAX(level_of(binary), level_of(symbolizer->debug_file));
+    symbolizer->image = image_new(elf_file_elf(binary), NULL);
+    symbolizer->go = symbolizer->image ? go_table_new(symbolizer->image) : NULL;
+    symbolizer->level =
+        symbolizer->go ? SYMBOLS_LINES : MAX(level_of(binary), level_of(symbolizer->debug_file));
     symbolizer->is_system =
         is_vdso(symbolizer) || (elf_file_is_library(binary) && path_is_system_library(path));
     return symbolizer;
@@ -80,6 +86,8 @@ void symbolizer_free(Symbolizer *symbolizer)
     g_clear_pointer(&symbolizer->parts, parts_free);
     g_clear_pointer(&symbolizer->symbols, symbol_table_free);
     g_clear_pointer(&symbolizer->frames, call_frames_free);
+    go_table_free(symbolizer->go);
+    image_free(symbolizer->image);
     companions_free(symbolizer->companions);
     g_clear_pointer(&symbolizer->debug_file, elf_file_free);
     elf_file_free(symbolizer->binary);
@@ -100,7 +108,7 @@ static void load(Symbolizer *symbolizer)
         stubs_name_plt(binary, symbolizer->symbols);
     symbolizer->parts = parts_new(binary, symbolizer->symbols, symbolizer->frames);
 
-    if (symbolizer->level == SYMBOLS_LINES) {
+    if (has_lines(binary) || has_lines(symbolizer->debug_file)) {
         ElfFile *file = has_lines(binary) ? binary : symbolizer->debug_file;
         symbolizer->debug_info = debug_info_new(file, symbolizer->companions);
     }
@@ -178,6 +186,18 @@ static Range function_bounds(Symbolizer *symbolizer, uint64_t address)
     return symbol ? symbol->range : call_frames_function(symbolizer->frames, address);
 }
 
+/* False unless Go's own table knows the address. */
+static bool find_go_frames(const Symbolizer *symbolizer, uint64_t address, Location *location)
+{
+    if (!symbolizer->go || !go_table_lookup(symbolizer->go, address, location))
+        return false;
+    for (size_t i = 0; i < location->frames->len; i++) {
+        Frame *frame = &g_array_index(location->frames, Frame, i);
+        frame->own = !symbolizer->is_system && frame->file && !path_is_system_source(frame->file);
+    }
+    return true;
+}
+
 /* Sets the frames and the function's start, and gives the function's bounds. */
 static Range find_frames(Symbolizer *symbolizer, uint64_t address, Location *location)
 {
@@ -185,6 +205,8 @@ static Range find_frames(Symbolizer *symbolizer, uint64_t address, Location *loc
     Range described = {0};
     if (symbolizer->debug_info)
         described = debug_info_find(symbolizer->debug_info, address, sources);
+    if (sources->len == 0 && find_go_frames(symbolizer, address, location))
+        return function_bounds(symbolizer, address);
     if (sources->len == 0)
         g_array_set_size(sources, 1);
 
@@ -261,6 +283,15 @@ static void mark_aliases(Symbolizer *symbolizer, uint64_t address, Frame *frame)
     frame->function = name_cut(g_string_free(g_string_append_c(name, ']'), false));
 }
 
+static bool is_signal_trampoline(Symbolizer *symbolizer, uint64_t return_address)
+{
+    GoFunction function;
+    if (symbolizer->go && go_table_find(symbolizer->go, return_address, &function))
+        return function.start == return_address &&
+               g_str_has_prefix(function.name, "runtime.sigreturn");
+    return call_frames_shape(symbolizer->frames, return_address).is_signal_frame;
+}
+
 Location *symbolizer_resolve(Symbolizer *symbolizer, uint64_t address, AddressRole role)
 {
     load(symbolizer);
@@ -269,9 +300,8 @@ Location *symbolizer_resolve(Symbolizer *symbolizer, uint64_t address, AddressRo
         parts_find(symbolizer->parts, function_bounds(symbolizer, address), address, location);
 
     /* A signal handler returns to the start of its trampoline, where no call came before. */
-    bool after_call = role == ROLE_CALLER
-                          ? !call_frames_shape(symbolizer->frames, address).is_signal_frame
-                          : location->part == PART_RETURN;
+    bool after_call = role == ROLE_CALLER ? !is_signal_trampoline(symbolizer, address)
+                                          : location->part == PART_RETURN;
     uint64_t place = after_call ? address - 1 : address;
     find_frames(symbolizer, place, location);
     mark_aliases(symbolizer, place, outermost_frame(location));

@@ -153,7 +153,7 @@ static int32_t value_at(const GoTable *table, const GoFunction *function, uint32
     return -1;
 }
 
-static bool find_function(const GoTable *table, uint64_t address, GoFunction *function)
+bool go_table_find(const GoTable *table, uint64_t address, GoFunction *function)
 {
     size_t low = 0, high = table->count;
     while (high - low > 1) {
@@ -226,15 +226,14 @@ static bool append_inlined_frames(const GoTable *table, const GoFunction *functi
     return true;
 }
 
-Location *go_table_lookup(const GoTable *table, uint64_t address)
+bool go_table_lookup(const GoTable *table, uint64_t address, Location *location)
 {
     GoFunction function;
     /* C code can lie between Go's functions, and has no frame sizes. */
-    if (!find_function(table, address, &function) || function.name[0] == '\0' ||
+    if (!go_table_find(table, address, &function) || function.name[0] == '\0' ||
         value_at(table, &function, word_at(function.record, FIELD_FRAME_SIZES), address) < 0)
-        return NULL;
+        return false;
 
-    Location *location = location_new();
     location->function_start = function.start;
     Frame frame = {0};
     if (append_inlined_frames(table, &function, &address, location->frames))
@@ -246,5 +245,5 @@ Location *go_table_lookup(const GoTable *table, uint64_t address)
     if (table->places.is_from_1_20 && frame.file)
         frame.function_line = word_at(function.record, FIELD_START_LINE);
     g_array_append_val(location->frames, frame);
-    return location;
+    return true;
 }

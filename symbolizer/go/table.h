@@ -27,6 +27,9 @@ typedef struct {
 size_t go_table_count(const GoTable *table);
 bool go_table_function(const GoTable *table, size_t index, GoFunction *function);
 
+/* O(log functions). */
+bool go_table_find(const GoTable *table, uint64_t address, GoFunction *function);
+
 /* A value that changes along a function: it holds from `start` up to `end`. */
 typedef struct {
     uint64_t start;
@@ -42,6 +45,6 @@ GoValues go_frame_sizes(const GoTable *table, const GoFunction *function);
 /* Moves to the first range, or the next. No range is empty. */
 bool go_values_next(GoValues *values);
 
-/* The address's frames, inlined ones too, and its function's start. `own` is left false. NULL if
- * the address is not in Go code. Linear in the size of the function. */
-Location *go_table_lookup(const GoTable *table, uint64_t address);
+/* Gives a location without frames those of the address, inlined ones too, and its function's start.
+ * `own` is left false. False if it is not in Go code. Linear in the size of the function. */
+bool go_table_lookup(const GoTable *table, uint64_t address, Location *location);

@@ -5,8 +5,9 @@
 
 static void look_up(const GoTable *table, uint64_t address)
 {
-    g_autoptr(Location) location = go_table_lookup(table, address);
-    g_assert_true(!location || (location->frames->len > 0 && location->function_start <= address));
+    g_autoptr(Location) location = location_new();
+    if (go_table_lookup(table, address, location))
+        g_assert_true(location->frames->len > 0 && location->function_start <= address);
 }
 
 static void read_all(Image *image)

@@ -28,3 +28,7 @@ def test_a_file_without_section_headers(tmp_path):
     program = shutil.copy(harness.build("frames.c"), tmp_path)
     harness.run("llvm-objcopy-16", "--strip-sections", program)
     stepping.assert_exact("entry", program)
+
+
+def test_a_stack_from_makecontext_is_complete():
+    stepping.assert_exact("trap", harness.build("coroutine.c"), at_least=100)

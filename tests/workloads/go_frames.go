@@ -15,12 +15,12 @@ var sink int64
 
 func init() { runtime.LockOSThread() }
 
-func square(value int64) int64 {
-	return value * value // in square
+func scramble(value int64) int64 {
+	return (value>>3 ^ value) * 0x12345 // in scramble
 }
 
 func inlined(value int64) int64 {
-	return square(value) + 1 // in inlined
+	return scramble(value) + 1 // in inlined
 }
 
 //go:noinline
