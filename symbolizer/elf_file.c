@@ -169,9 +169,9 @@ static bool decompress(uint32_t format, Cursor packed, void *output, size_t size
     return done;
 }
 
-static GBytes *expand(const ElfFile *file, Elf_Scn *section, Cursor stored)
+GBytes *elf_section_expand(Elf *elf, Elf_Scn *section, Cursor stored)
 {
-    Cursor packed = cursor_after(stored, gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
+    Cursor packed = cursor_after(stored, gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT));
     GElf_Chdr header;
     if (packed.failed || !gelf_getchdr(section, &header) || header.ch_size > SECTION_MAX_BYTES)
         return g_bytes_new(NULL, 0);
@@ -191,7 +191,8 @@ Cursor elf_file_section(ElfFile *file, const char *name)
     if (!(header.sh_flags & SHF_COMPRESSED))
         return stored;
     if (!g_hash_table_contains(file->expanded, section))
-        g_hash_table_insert(file->expanded, section, expand(file, section, stored));
+        g_hash_table_insert(file->expanded, section,
+                            elf_section_expand(file->elf, section, stored));
     return cursor_of(g_hash_table_lookup(file->expanded, section));
 }
 

@@ -41,5 +41,8 @@ bool elf_file_is_library(const ElfFile *file);
 Elf_Scn *elf_file_find_section(const ElfFile *file, const char *name, GElf_Shdr *header);
 Cursor elf_file_section(ElfFile *file, const char *name);
 
+/* The contents of a compressed section, from its bytes as they are stored. */
+GBytes *elf_section_expand(Elf *elf, Elf_Scn *section, Cursor stored);
+
 /* What is loaded from the file at this address, up to the end of its segment. */
 Cursor elf_file_memory(const ElfFile *file, uint64_t address);

@@ -35,6 +35,17 @@ static bool add_program_header(Image *image, const GElf_Phdr *header, GError **e
     return true;
 }
 
+static bool needs_libc(const Image *image)
+{
+    Cursor names = image_at(image, image_dynamic(image, DT_STRTAB)), entries = image->dynamic;
+    for (Elf64_Dyn entry; cursor_copy(&entries, &entry, sizeof entry) && entry.d_tag != DT_NULL;) {
+        Cursor name = cursor_after(names, entry.d_un.d_val);
+        if (entry.d_tag == DT_NEEDED && cursor_accept_literal(&name, "libc.so"))
+            return true;
+    }
+    return false;
+}
+
 static bool read_headers(Image *image, GError **error)
 {
     GElf_Ehdr header;
@@ -53,6 +64,7 @@ static bool read_headers(Image *image, GError **error)
         if (!add_program_header(image, &next, error))
             return false;
     g_array_sort(image->segments, compare_segments);
+    image->may_hold_libc = !needs_libc(image);
     return true;
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     GArray *segments;         /* of Segment, the loaded ones, by file offset */
     uint64_t eh_frame_header; /* an address, or 0 */
     Cursor dynamic;
+    bool may_hold_libc;      /* it does not ask for libc.so */
     GHashTable *relocations; /* private */
 } Image;
 

@@ -1,5 +1,6 @@
 #include "symbolizer/unwind/cfi.h"
 
+#include "symbolizer/elf_file.h"
 #include "symbolizer/unwind/cfi_rules.h"
 
 #include <dwarf.h>
@@ -167,7 +168,9 @@ static void add_function(CfiOutput *output, const Fde *fde)
     cfi_machine_start(&machine, fde->cie, cursor_over(fde->code, fde->code_bytes));
     for (CodeRange rest = fde->range; rest.size_bytes > 0;) {
         uint64_t row_bytes = cfi_machine_next(&machine);
-        if (row_bytes == 0)
+        bool is_only_row = row_bytes == UINT64_MAX && rest.size_bytes == fde->range.size_bytes;
+        if (row_bytes == 0 ||
+            (is_only_row && cfi_rules_distrust(output->image, &machine.row, rest)))
             return;
         cfi_rules_add(output, &machine.row, fde->cie->is_signal_frame,
                       code_range_take(&rest, row_bytes));
@@ -221,14 +224,17 @@ GArray *cfi_read_eh_frame(const Image *image, RuleSet *rules)
 GArray *cfi_read_debug_frame(const Image *image, RuleSet *rules)
 {
     GElf_Shdr header;
-    GElf_Chdr compression;
     Elf_Scn *section = image_section(image, ".debug_frame", &header);
-    if (section && (header.sh_flags & SHF_COMPRESSED) &&
-        (!gelf_getchdr(section, &compression) || compression.ch_size > MAX_DEBUG_FRAME_BYTES ||
-         elf_compress(section, 0, 0) < 0))
+    if (!section)
         return layer_new();
-    const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-    if (!data)
-        return layer_new();
-    return read_section(&(Section){image, cursor_over(data->d_buf, data->d_size), 0, true}, rules);
+    Cursor bytes = cursor_slice(image->file, header.sh_offset, header.sh_size);
+    g_autoptr(GBytes) expanded = NULL;
+    if (header.sh_flags & SHF_COMPRESSED) {
+        GElf_Chdr compression;
+        if (!gelf_getchdr(section, &compression) || compression.ch_size > MAX_DEBUG_FRAME_BYTES)
+            return layer_new();
+        expanded = elf_section_expand(image->elf, section, bytes);
+        bytes = cursor_over(g_bytes_get_data(expanded, NULL), g_bytes_get_size(expanded));
+    }
+    return read_section(&(Section){image, bytes, 0, true}, rules);
 }

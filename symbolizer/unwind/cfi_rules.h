@@ -14,3 +14,6 @@ typedef struct {
 } CfiOutput;
 
 void cfi_rules_add(CfiOutput *output, const CfiRow *row, bool is_signal_frame, CodeRange range);
+
+/* Whether a row that describes a whole function is plainly wrong, and best left out. */
+bool cfi_rules_distrust(const Image *image, const CfiRow *row, CodeRange function);

@@ -188,3 +188,14 @@ void cfi_rules_add(CfiOutput *output, const CfiRow *row, bool is_signal_frame, C
     else
         layer_add(output->layer, range, rule_for(output->rules, row, is_signal_frame));
 }
+
+/* glibc's __mpn_addmul_1 and __mpn_submul_1, behind printf and strtod, push without saying so. Only
+ * a C library is checked: this reads the code, which for other files may not be in memory. */
+bool cfi_rules_distrust(const Image *image, const CfiRow *row, CodeRange function)
+{
+    const Place *cfa = &row->places[TARGET_CFA];
+    Instruction first;
+    return image->may_hold_libc && cfa->kind == PLACE_REGISTER && cfa->number == UNWIND_RSP &&
+           returns_as_usual(row) && instruction_decode(image, function.address, &first) &&
+           first.decoded.mnemonic == ZYDIS_MNEMONIC_PUSH;
+}

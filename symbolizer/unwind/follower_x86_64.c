@@ -1,7 +1,7 @@
 #include "symbolizer/unwind/follower_x86_64.h"
 
 enum {
-    MAX_INSTRUCTIONS = 500000,
+    MAX_INSTRUCTIONS = 300000,
     CALL_ALIGNMENT = 16,
     /* A PLT pushes two words for the loader, which takes them off. */
     DEPTH_AT_LAZY_BINDING = DEPTH_AT_ENTRY + 16,

@@ -7,7 +7,7 @@
  * proven is kept only at a trusted start, or if it carries on such a function without a hole and
  * calls with the same stack alignment.
  *
- * All calls together decode at most 500,000 instructions; after that they find nothing.
+ * All calls together decode at most 300,000 instructions; after that they find nothing.
  */
 #pragma once
 

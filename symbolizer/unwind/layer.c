@@ -10,10 +10,17 @@ bool code_range_at(const Image *image, uint64_t address, uint64_t size_bytes, Co
     return size_bytes <= segment->size_bytes - into_segment;
 }
 
+static void append_row(GArray *layer, uint32_t file_offset, uint32_t rule)
+{
+    g_array_set_size(layer, layer->len + 1);
+    g_array_index(layer, UnwindRow, layer->len - 1) = (UnwindRow){file_offset, rule};
+}
+
 GArray *layer_new(void)
 {
-    const UnwindRow first = {0, UNCOVERED};
-    return g_array_append_val(g_array_new(false, false, sizeof(UnwindRow)), first);
+    GArray *layer = g_array_new(false, false, sizeof(UnwindRow));
+    append_row(layer, 0, UNCOVERED);
+    return layer;
 }
 
 void layer_add(GArray *layer, CodeRange range, uint32_t rule)
@@ -23,15 +30,15 @@ void layer_add(GArray *layer, CodeRange range, uint32_t rule)
     if (end <= MAX(start, last->file_offset) || rule == UNCOVERED || layer->len > UNWIND_MAX_ROWS)
         return;
 
-    const UnwindRow rows[] = {{start, rule}, {end, UNCOVERED}};
     if (start > last->file_offset) {
-        g_array_append_vals(layer, rows, 2);
+        append_row(layer, start, rule);
     } else if (layer->len > 1 && last[-1].rule == rule) {
         last->file_offset = end;
+        return;
     } else {
         last->rule = rule;
-        g_array_append_val(layer, rows[1]);
     }
+    append_row(layer, end, UNCOVERED);
 }
 
 uint32_t layer_rule_at(const GArray *layer, uint32_t file_offset)

@@ -5,5 +5,5 @@
 
 #include "symbolizer/unwind/rule_set.h"
 
-/* The layer to put above `covered`. A file that needs libc.so is not searched. */
+/* The layer to put above `covered`.  */
 GArray *libc_idiom_rules(const Image *image, const GArray *covered, RuleSet *rules);

@@ -23,17 +23,6 @@ typedef struct {
     void (*add)(Search *search, CodeRange match);
 } Idiom;
 
-static bool needs_libc(const Image *image)
-{
-    Cursor names = image_at(image, image_dynamic(image, DT_STRTAB)), entries = image->dynamic;
-    for (Elf64_Dyn entry; cursor_copy(&entries, &entry, sizeof entry) && entry.d_tag != DT_NULL;) {
-        Cursor name = cursor_after(names, entry.d_un.d_val);
-        if (entry.d_tag == DT_NEEDED && cursor_accept_literal(&name, "libc.so"))
-            return true;
-    }
-    return false;
-}
-
 /* Covers from `start` through the first return, jump or trap at or after `first_instruction`. */
 static void add_straight_code(Search *search, uint64_t start, uint64_t first_instruction,
                               const UnwindRule *rule)
@@ -100,7 +89,7 @@ static void find_idiom(Search *search, const Idiom *idiom, const Segment *segmen
 {
     Cursor code = cursor_over(search->image->file.at + segment->file_offset, segment->size_bytes);
     const uint8_t *first = code.at;
-    for (int i = 0; i < MAX_MATCHES; i++) {
+    for (int i = 0; first && i < MAX_MATCHES; i++) {
         const uint8_t *match = memmem(code.at, cursor_left(&code), idiom->bytes, idiom->size_bytes);
         if (!match)
             return;
@@ -113,7 +102,7 @@ static void find_idiom(Search *search, const Idiom *idiom, const Segment *segmen
 GArray *libc_idiom_rules(const Image *image, const GArray *covered, RuleSet *rules)
 {
     GArray *all = layer_new();
-    if (needs_libc(image))
+    if (!image->may_hold_libc)
         return all;
     for (size_t i = 0; i < G_N_ELEMENTS(IDIOMS); i++) {
         Search search = {image, covered, rules, layer_new()};

@@ -4,7 +4,7 @@
 #include "symbolizer/client/unwind_format.h"
 
 enum {
-    RECENT_RULES = 1024
+    RECENT_RULES = 8192
 };
 
 struct RuleSet {

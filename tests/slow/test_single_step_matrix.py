@@ -41,7 +41,8 @@ def test_other_builds(flags):
 
 
 def test_libgmp():
-    stepping.assert_exact("entry", harness.build("big_numbers.c", "-lgmp"))
+    stepping.assert_exact("entry", harness.build("big_numbers.c", "-lgmp"),
+                          env=os.environ | {"LD_BIND_NOW": "1"})
 
 
 @pytest.mark.parametrize("flags", [

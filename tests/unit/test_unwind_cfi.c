@@ -68,8 +68,15 @@ static void compare(const UnwindRule *expected, const UnwindRule *found, uint64_
                  found->base, found->offset, expected->kind, expected->base, expected->offset);
 }
 
+/* A few functions in glibc start with `push %rbx`, and their CFI does not say so. */
+static bool omits_a_push(const char *code, size_t row_bytes, const UnwindRule *rule)
+{
+    return rule->base == UNWIND_RSP && rule->offset == 8 && code[0] == 0x53 && row_bytes > 1;
+}
+
 /* The number of rows. */
-static size_t compare_segment(const UnwindTable *table, Dwarf_CFI *cfi, const Elf64_Phdr *segment)
+static size_t compare_segment(const UnwindTable *table, Dwarf_CFI *cfi, const char *file,
+                              const Elf64_Phdr *segment)
 {
     size_t count = 0;
     uint64_t shift = segment->p_vaddr - segment->p_offset;
@@ -82,7 +89,8 @@ static size_t compare_segment(const UnwindTable *table, Dwarf_CFI *cfi, const El
         dwarf_frame_info(frame, NULL, &end, NULL);
         UnwindRule expected = expected_rule(frame);
         compare(&expected, unwind_table_find(table, address - shift), address);
-        compare(&expected, unwind_table_find(table, end - 1 - shift), end - 1);
+        if (!omits_a_push(file + address - shift, end - address, &expected))
+            compare(&expected, unwind_table_find(table, end - 1 - shift), end - 1);
         count++;
     }
     return count;
@@ -102,7 +110,8 @@ static int compare_library(struct dl_phdr_info *library, size_t size G_GNUC_UNUS
     Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
     for (int i = 0; i < library->dlpi_phnum; i++)
         if (library->dlpi_phdr[i].p_type == PT_LOAD && (library->dlpi_phdr[i].p_flags & PF_X))
-            *(size_t *)row_count += compare_segment(table, cfi, &library->dlpi_phdr[i]);
+            *(size_t *)row_count +=
+                compare_segment(table, cfi, elf_rawfile(elf, NULL), &library->dlpi_phdr[i]);
     dwarf_cfi_end(cfi);
     elf_end(elf);
     return 0;

@@ -1,5 +1,7 @@
 /* Spends its time in libgmp's assembly, which has no call frame information. */
 #include <gmp.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 int main(void)
 {
@@ -14,5 +16,10 @@ int main(void)
 		mpz_gcd(result, power, result);
 		mpz_powm_ui(result, base, 5, power);
 	}
-	return mpz_sgn(result) == 0;
+
+	/* glibc has its own copy of some of that assembly, with CFI that leaves out its pushes. */
+	char digits[400];
+	snprintf(digits, sizeof digits, "%.3e",
+		 strtod("1.2345678901234567890123456789012345678901234567890e-300", NULL));
+	return mpz_sgn(result) == 0 || digits[0] != '1';
 }
