@@ -135,7 +135,8 @@ CREATE TABLE stack (
     location INTEGER NOT NULL
 );
 
--- The stacks of the always-on profile, by what they are made of.
+-- The stacks of the always-on profile, by what they are made of. Most are not here, since they
+-- come right after their callers in `stack`, and are found there.
 CREATE TABLE stack_lookup (
     recording_id INTEGER NOT NULL,
     callers      INTEGER NOT NULL,  -- that stack's id, or 0
@@ -157,6 +158,7 @@ CREATE TABLE bin (
     kernel_only  INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (recording_id, time_ns)
 ) WITHOUT ROWID;
+CREATE INDEX bin_by_folds ON bin (recording_id, folds, time_ns);
 
 -- What reports read. A `record` has one bin, with time_ns and span_ns 0.
 CREATE TABLE total (

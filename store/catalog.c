@@ -8,8 +8,8 @@
 
 #include <string.h>
 
-/* With these, the always-on profile's cache stays near 20 MB. */
-#define CACHED_ROWS 50000
+/* With these, the always-on profile's cache stays near 25 MB. */
+#define CACHED_ROWS 120000
 #define CACHED_STACKS 150000
 /* About an hour, after which locations that are still unknown are asked about again. */
 #define CACHED_COMMITS 720
@@ -90,14 +90,12 @@ void catalog_write(const Catalog *catalog, Session *session)
 void catalog_committed(Catalog *catalog)
 {
     row_log_clear(catalog->log);
-    size_t stacks = stack_tree_size(catalog->stacks);
-    if (!catalog->continuous) {
-        if (stacks > CACHED_STACKS_OF_RECORD)
-            stack_tree_forget(catalog->stacks);
-    } else if (++catalog->commits >= CACHED_COMMITS || stacks > CACHED_STACKS ||
-               g_hash_table_size(catalog->ids) > CACHED_ROWS) {
+    size_t stack_limit = catalog->continuous ? CACHED_STACKS : CACHED_STACKS_OF_RECORD;
+    if (stack_tree_size(catalog->stacks) > stack_limit)
+        stack_tree_forget(catalog->stacks);
+    if (catalog->continuous &&
+        (++catalog->commits >= CACHED_COMMITS || g_hash_table_size(catalog->ids) > CACHED_ROWS))
         catalog_forget(catalog);
-    }
 }
 
 void catalog_forget(Catalog *catalog)

@@ -1,9 +1,11 @@
 #include "store/collection.h"
 
+#include "store/stack_tree.h"
+
 #include <string.h>
 
 #define MARK_ROWS 20000
-#define SWEEP_ROWS 3000
+#define SWEEP_ROWS 4000
 
 /* A row's id, and the ids that it refers to, or 0. */
 typedef struct {
@@ -13,18 +15,16 @@ typedef struct {
 
 static const struct {
     const char *list;
-    const char *deletions[2]; /* each takes the three numbers of a Swept */
+    const char *deletions[2]; /* each takes a range of ids */
     Table referred[2];
 } sweeps[TABLE_COUNT] = {
-    [TABLE_STACK] = {"sweep_stacks",
-                     {"drop_stack", "drop_stack_lookup"},
-                     {TABLE_STACK, TABLE_LOCATION}},
-    [TABLE_THREAD] = {"sweep_threads", {"drop_thread"}, {TABLE_PROCESS}},
-    [TABLE_PROCESS] = {"sweep_processes", {"drop_process"}},
-    [TABLE_LOCATION] = {"sweep_locations", {"drop_location", "drop_frames"}, {TABLE_MODULE}},
-    [TABLE_FUNCTION] = {"sweep_functions", {"drop_function"}},
-    [TABLE_FILE] = {"sweep_files", {"drop_file"}},
-    [TABLE_MODULE] = {"sweep_modules", {"drop_module"}},
+    [TABLE_STACK] = {"sweep_stacks", {"drop_stacks"}, {TABLE_STACK, TABLE_LOCATION}},
+    [TABLE_THREAD] = {"sweep_threads", {"drop_threads"}, {TABLE_PROCESS}},
+    [TABLE_PROCESS] = {"sweep_processes", {"drop_processes"}, {0}},
+    [TABLE_LOCATION] = {"sweep_locations", {"drop_locations", "drop_frames"}, {TABLE_MODULE}},
+    [TABLE_FUNCTION] = {"sweep_functions", {"drop_functions"}, {0}},
+    [TABLE_FILE] = {"sweep_files", {"drop_files"}, {0}},
+    [TABLE_MODULE] = {"sweep_modules", {"drop_modules"}, {0}},
 };
 
 Collection collection_start(Catalog *catalog)
@@ -75,12 +75,11 @@ static void mark_references(Table table, const Swept *row, IdSet **in_use, Sessi
     }
 }
 
-static void delete_row(Table table, const Swept *row, Session *session)
+static void delete_range(Table table, int64_t first_id, int64_t last_id, Session *session)
 {
-    Values values =
-        VALUES(sql_number(row->id), sql_number(row->references[0]), sql_number(row->references[1]));
     for (size_t i = 0; i < G_N_ELEMENTS(sweeps[table].deletions) && sweeps[table].deletions[i]; i++)
-        session_run(session, sweeps[table].deletions[i], values);
+        session_run(session, sweeps[table].deletions[i],
+                    VALUES(sql_number(first_id), sql_number(last_id)));
 }
 
 static void sweep(Collection *collection, IdSet **in_use, Session *session)
@@ -89,12 +88,22 @@ static void sweep(Collection *collection, IdSet **in_use, Session *session)
     g_autoptr(GArray) rows = session_rows(
         session, sweeps[table].list,
         VALUES(sql_number(collection->last_id[table]), sql_number(SWEEP_ROWS)), sizeof(Swept));
+    int64_t garbage_top_id = 0; /* of the run of garbage that is being passed */
     for (guint i = 0; i < rows->len; i++) {
         const Swept *row = &g_array_index(rows, Swept, i);
-        if (id_set_contains(in_use[table], row->id))
+        bool used = id_set_contains(in_use[table], row->id);
+        if (used)
             mark_references(table, row, in_use, session);
-        else
-            delete_row(table, row, session);
+        else if (table == TABLE_STACK && stack_needs_lookup(row->id, row->references[0]))
+            session_run(session, "drop_stack_lookup",
+                        VALUES(sql_number(row->id), sql_number(row->references[0]),
+                               sql_number(row->references[1])));
+        if (!used && garbage_top_id == 0)
+            garbage_top_id = row->id;
+        if (garbage_top_id != 0 && (used || i + 1 == rows->len)) {
+            delete_range(table, row->id + used, garbage_top_id, session);
+            garbage_top_id = 0;
+        }
         collection->last_id[table] = row->id - 1;
     }
     if (rows->len < SWEEP_ROWS)

@@ -36,6 +36,7 @@ typedef struct {
     bool wants_collection;
     int64_t garbage_rows; /* totals changed or deleted since the last collection */
     int64_t collected_ns;
+    int64_t merged_minute_ns;
     bool relieving;
     size_t stage;
     int64_t owed_rows; /* in this round */
@@ -114,6 +115,16 @@ static int64_t percent_of_limit(const Retention *retention, int percent)
     return limit_bytes ? limit_bytes / 100 * percent : INT64_MAX;
 }
 
+static int64_t pages_bytes(Session *session, const char *statement)
+{
+    return session_value(session, statement, NO_VALUES) * STORE_PAGE_BYTES;
+}
+
+static int64_t count_rows(Session *session)
+{
+    return session_value(session, "count_rows", NO_VALUES);
+}
+
 static void note_garbage(Progress *progress, int64_t rows)
 {
     progress->garbage_rows += rows;
@@ -163,7 +174,7 @@ static bool start_fold(Progress *progress, Session *session, int64_t now_ns)
 static bool relieve(Retention *retention, Session *session, int64_t now_ns)
 {
     Progress *progress = &retention->progress;
-    int64_t used_bytes = session_value(session, "used_bytes", NO_VALUES);
+    int64_t used_bytes = pages_bytes(session, "file_pages") - pages_bytes(session, "free_pages");
     int64_t low_bytes = percent_of_limit(retention, LOW_WATER);
     if (!progress->relieving)
         progress->stage = progress->owed_rows = 0;
@@ -172,14 +183,15 @@ static bool relieve(Retention *retention, Session *session, int64_t now_ns)
     if (!progress->relieving)
         return false;
 
-    int64_t rows = session_value(session, "count_rows", NO_VALUES);
     if (progress->owed_rows <= 0)
-        progress->owed_rows = 1 + (int64_t)(rows * (1 - (double)low_bytes / used_bytes));
+        progress->owed_rows =
+            1 + (int64_t)(count_rows(session) * (1 - (double)low_bytes / used_bytes));
     while (progress->stage < G_N_ELEMENTS(stages)) {
         if (start_fold(progress, session, now_ns))
             return true;
         bool last = ++progress->stage == G_N_ELEMENTS(stages);
-        progress->wants_collection = progress->garbage_rows > (last ? 0 : rows / NEGLIGIBLE_ONE_IN);
+        progress->wants_collection =
+            progress->garbage_rows > (last ? 0 : count_rows(session) / NEGLIGIBLE_ONE_IN);
         if (progress->wants_collection)
             return true;
     }
@@ -192,8 +204,8 @@ static bool relieve(Retention *retention, Session *session, int64_t now_ns)
 
 static bool shrink(Retention *retention, Session *session)
 {
-    int64_t free_bytes = session_value(session, "free_pages", NO_VALUES) * STORE_PAGE_BYTES;
-    int64_t file_bytes = session_value(session, "used_bytes", NO_VALUES) + free_bytes;
+    int64_t free_bytes = pages_bytes(session, "free_pages");
+    int64_t file_bytes = pages_bytes(session, "file_pages");
     int64_t spare_bytes = retention->limits.max_size_bytes / 4 ?: SPARE_BYTES;
     bool wanted = retention->progress.vacuuming || free_bytes > spare_bytes ||
                   file_bytes > percent_of_limit(retention, LARGEST_FILE);
@@ -211,13 +223,23 @@ static bool collection_is_due(Retention *retention, int64_t now_ns)
     return progress->wants_collection;
 }
 
+/* Bins come due on the minute. */
+static bool merge(Progress *progress, Session *session, int64_t now_ns)
+{
+    int64_t minute_ns = bin_start_ns(now_ns, 60 * NS_PER_SECOND);
+    if (minute_ns != progress->merged_minute_ns && bins_merge_slice(session, now_ns))
+        return true;
+    progress->merged_minute_ns = minute_ns;
+    return false;
+}
+
 static bool do_next(Retention *retention, Session *session, int64_t now_ns)
 {
     int64_t aged_ns = trusted_time_ns(retention, now_ns);
     int64_t max_age_ns = retention->limits.max_age_ns;
     return discard_slice(session) ||
            (max_age_ns && delete_oldest(&retention->progress, session, aged_ns - max_age_ns)) ||
-           bins_merge_slice(session, aged_ns) || relieve(retention, session, now_ns) ||
+           merge(&retention->progress, session, aged_ns) || relieve(retention, session, now_ns) ||
            collection_is_due(retention, aged_ns) || shrink(retention, session);
 }
 

@@ -71,7 +71,7 @@ static Node *add_node(StackTree *tree, const Node *key, int64_t location_id)
     node->id = ++catalog->last_id[TABLE_STACK];
     Values row = VALUES(callers, location, sql_number(node->id));
     row_log_add(catalog->log, "insert_stack", row);
-    if (catalog->continuous)
+    if (catalog->continuous && stack_needs_lookup(node->id, key->callers_id))
         row_log_add(catalog->log, "insert_stack_lookup", row);
     return node;
 }

@@ -87,13 +87,19 @@ static bool check_not_newer(const Store *store, int64_t version, GError **error)
                 store->path, version, known);
 }
 
+static sqlite3_file *database_file(const Store *store)
+{
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(store->database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    return file;
+}
+
 /* Reads through SQLite's descriptor: closing one of our own would drop this process's locks. */
 static bool check_header(const Store *store, StoreAccess access, GError **error)
 {
-    sqlite3_file *file = NULL;
+    sqlite3_file *file = database_file(store);
     struct stat status;
     FileHeader header = {0};
-    sqlite3_file_control(store->database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
     /* SQLite would call a file of one byte empty. */
     if (stat(store->path, &status) == 0 && status.st_size == 0)
         return access == STORE_CREATE ||
@@ -156,18 +162,26 @@ static bool enter_wal_mode(Store *store, GError **error)
 /* A new store gets its tables before it enters WAL mode, so its header says what it is at once. */
 static bool start_writing(Store *store, GError **error)
 {
-    static const char settings[] = "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST;"
+    static const char settings[] = "PRAGMA secure_delete = FAST;"
                                    "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192";
     int64_t version = 0;
     if (!check_side_files(store, error) ||
         !store_read_integer(store, "PRAGMA user_version", &version, error) ||
         !check_not_newer(store, version, error) || !store_execute(store, settings, error))
         return false;
+    /* A new store has nothing to lose, so one sync at the end does for all its steps. */
+    bool is_new = version == 0;
+    if (is_new && !store_execute(store, "PRAGMA synchronous = OFF", error))
+        return false;
     if (version < schema_current()->version && !schema_migrate(schema_current(), store, error))
         return false;
     /* The read opens the log. */
-    if (!enter_wal_mode(store, error) || !store_execute(store, "PRAGMA user_version", error))
+    if (!enter_wal_mode(store, error) ||
+        !store_execute(store, "PRAGMA synchronous = NORMAL; PRAGMA user_version", error))
         return false;
+    sqlite3_file *file = database_file(store);
+    if (is_new && file->pMethods->xSync(file, SQLITE_SYNC_NORMAL) != SQLITE_OK)
+        return fail(error, "cannot write %s out; check the disk", store->path);
     sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     store->accepted = true;
     store_limit_wal(store, STORE_WAL_BYTES);
@@ -180,7 +194,7 @@ static void finalize(void *statement)
     sqlite3_finalize(statement);
 }
 
-Store *store_open(const char *path, StoreAccess access, GError **error)
+static Store *open_store(const char *path, StoreAccess access, GError **error)
 {
     static const int flags[] = {
         [STORE_READ] = SQLITE_OPEN_READONLY,
@@ -197,6 +211,16 @@ Store *store_open(const char *path, StoreAccess access, GError **error)
         return NULL;
     bool started = access == STORE_READ ? start_reading(store, error) : start_writing(store, error);
     return started ? g_steal_pointer(&store) : NULL;
+}
+
+Store *store_open(const char *path, StoreAccess access, GError **error)
+{
+    struct stat status;
+    bool creating = access == STORE_CREATE && lstat(path, &status) != 0;
+    Store *store = open_store(path, access, error);
+    if (!store && creating && lstat(path, &status) == 0 && status.st_size == 0)
+        unlink(path);
+    return store;
 }
 
 void store_close(Store *store)

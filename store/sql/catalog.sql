@@ -12,6 +12,8 @@ SELECT (SELECT max(key) - (?1 << 42) FROM stack WHERE key BETWEEN ?1 << 42 AND (
        (SELECT max(id) FROM module WHERE recording_id = ?1);
 
 -- name: find_stack
+SELECT ?2 + 1 FROM stack WHERE key = ?1 << 42 | ?2 + 1 AND callers = 1 AND location = ?3
+UNION ALL
 SELECT id FROM stack_lookup WHERE recording_id = ?1 AND callers = ?2 AND location = ?3;
 
 -- name: insert_stack

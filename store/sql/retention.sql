@@ -7,9 +7,8 @@ FROM pragma_page_count, pragma_page_size, pragma_freelist_count,
      (SELECT min(start_ns), max(end_ns) FROM recording AS r
       WHERE kind = 'continuous' AND EXISTS (SELECT 1 FROM bin WHERE recording_id = r.id)) AS history;
 
--- name: used_bytes
-SELECT (page_count - freelist_count) * page_size
-FROM pragma_page_count, pragma_page_size, pragma_freelist_count;
+-- name: file_pages
+PRAGMA page_count;
 
 -- name: count_rows
 SELECT sum(row_count) FROM bin WHERE recording_id = ?1;
@@ -28,7 +27,7 @@ ORDER BY time_ns LIMIT 1;
 
 -- name: bin_to_fold
 -- A bin lies in the future once the clock has been put back.
-SELECT time_ns, span_ns, samples, folds FROM bin
+SELECT time_ns, span_ns, samples, folds FROM bin INDEXED BY bin_by_folds
 WHERE recording_id = ?1 AND folds < ?2 AND (time_ns + span_ns <= ?3 OR time_ns > ?4)
 ORDER BY folds, time_ns LIMIT 1;
 

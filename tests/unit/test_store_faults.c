@@ -161,6 +161,16 @@ TEST(the_always_on_profile_and_retention_survive_a_fault_at_every_write)
                                  "SELECT count(*) - 3 FROM samples WHERE recording_id = 2"});
 }
 
+TEST(a_store_that_a_full_disk_cannot_hold_leaves_no_file)
+{
+    g_autoptr(ScratchStore) scratch = scratch_store_new_folder();
+    arm(FAULT_FULL, 0);
+    assert_refused(store_open(scratch->path, STORE_CREATE, &error), "no space left");
+    disk.writes_left = -1;
+    g_autoptr(GDir) folder = g_dir_open(scratch->folder, 0, NULL);
+    assert_null(g_dir_read_name(folder));
+}
+
 TEST(on_a_disk_that_stays_full_memory_is_bounded_and_every_drop_is_counted)
 {
     g_autoptr(ScratchStore) scratch = scratch_store_new();
@@ -188,6 +198,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(creating_a_store_and_recording_survive_a_fault_at_every_write),
         cmocka_unit_test(the_always_on_profile_and_retention_survive_a_fault_at_every_write),
+        cmocka_unit_test(a_store_that_a_full_disk_cannot_hold_leaves_no_file),
         cmocka_unit_test(on_a_disk_that_stays_full_memory_is_bounded_and_every_drop_is_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

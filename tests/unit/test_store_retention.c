@@ -78,6 +78,7 @@ TEST(what_is_too_old_goes_with_its_symbols_unless_it_has_a_name)
     scratch_add_recording(store, NULL, START, 5);
     scratch_add_recording(store, NULL, START + 3 * DAY_NS, 5);
     g_autoptr(RecordingWriter) live = scratch_record(store, NULL, START);
+    assert_int_equal(recording_writer_id(live), 5);
     scratch_sample(daemon.writer, START, 1, STACK(11, 1));
     scratch_sample(daemon.writer, START + 3 * DAY_NS, 2, STACK(22, 1));
     recording_writer_add_lost(daemon.writer, 3);

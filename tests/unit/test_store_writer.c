@@ -113,7 +113,8 @@ TEST(deleting_gives_the_space_back_and_spares_other_recordings)
     assert_true(scratch_size_bytes(scratch, "") + scratch_size_bytes(scratch, "-wal") >
                 5 * small_bytes);
 
-    assert_refused(store_delete_recording(scratch->store, 3, &error), "still being written");
+    assert_refused(store_delete_recording(scratch->store, recording_writer_id(live), &error),
+                   "still being written");
     assert_refused(store_delete_recording(scratch->store, 0, &error), "no recording 0");
     assert_succeeds(store_delete_recording(scratch->store, large_id, &error));
     assert_int_equal(scratch_size_bytes(scratch, ""), small_bytes);

@@ -1,0 +1,45 @@
+"""Stores of every released format open whole, and the documented queries work on them."""
+import re
+
+import pytest
+
+from harness import ROOT, profctl, query, run
+
+DUMPS = sorted((ROOT / "tests" / "fixtures").glob("store_format_*.sql"))
+MS = 1_000_000
+
+
+@pytest.fixture(params=DUMPS, ids=lambda dump: dump.stem)
+def old_store(request, db):
+    """Each dump says at its top what it holds. Opening it for writing upgrades it."""
+    run("sqlite3", "-bail", db, input=request.param.read_text())
+    run("sqlite3", db, "INSERT INTO recording (uuid, kind, owner_uid, start_ns, end_ns, event,"
+        " frequency, period_ns) VALUES ('spare', 'record', 0, 0, 0, 'cpu-clock', 1, 1)")
+    profctl("delete", "--db", db, "3")
+    return db
+
+
+def test_an_old_store_opens_whole(old_store):
+    rows = query(old_store, "SELECT id, name, kind, samples, truncated, status FROM recordings")
+    assert rows == [
+        (1, "baseline", "record", 10, 1, "finished"), (2, None, "continuous", 10, 1, "finished")]
+    for recording in (1, 2):
+        assert query(old_store, "SELECT function, self_ns, own_ns, total_ns FROM function_profile"
+                     " WHERE recording_id = ? ORDER BY 1", recording) == [
+            ("[truncated]", 0, 0, 10 * MS), ("load", 0, 60 * MS, 60 * MS), ("main", 0, 0, 90 * MS),
+            ("max", 20 * MS, 0, 20 * MS), ("memcpy", 70 * MS, 0, 70 * MS),
+            ("tiny", 10 * MS, 30 * MS, 30 * MS)]
+        report = profctl("report", "--db", old_store, "--recording", recording, "--by", "function")
+        assert re.search(r"70(\.0)?%.*memcpy", report.stdout), report.stdout
+
+
+def test_the_documented_queries_give_their_answers_in_the_stock_shell(old_store):
+    examples = re.findall(r"```sql\n(.*?)```", (ROOT / "docs" / "sql.md").read_text(), re.DOTALL)
+    answers = [run("sqlite3", "-init", "/dev/null", "-readonly", old_store, example).stdout.split()
+               for example in examples]
+    assert answers == [
+        ["/src/app.c|12|60.0", "/src/app.c|4|20.0"],
+        ["tiny|100"],
+        ["load|60.0", "[truncated]|10.0"],
+        ["app.service|memcpy|70.0", "app.service|max|20.0", "app.service|tiny|10.0"],
+    ]
