@@ -1,4 +1,5 @@
 """Stripped Go programs keep their names and lines."""
+import collections
 import json
 import re
 
@@ -41,3 +42,22 @@ def test_inlined_calls_have_their_own_frames(flags):
                 for number, line in enumerate(source, 1) if "// in " in line]
     assert expected in [[(frame["function"], frame["line"], frame["own"]) for frame in frames]
                         for frames in symbolize(program, products)]
+
+
+def test_a_busy_runtime_has_complete_stacks(db):
+    harness.record(db, stepping.build_go("go_busy.go", STRIPPED), freq=5000)
+    stacks = collections.defaultdict(list)
+    for stack, function in harness.query(
+            db, "SELECT stack_id, function FROM stack_frames "
+                "WHERE stack_id IN (SELECT stack_id FROM samples) ORDER BY stack_id, depth"):
+        stacks[stack].append(function)
+
+    whole = [names for names in stacks.values() if names[-1] == "runtime.goexit"]
+    for function in ("main.spin", "main.recurse", "runtime.asmcgocall", "runtime.systemstack",
+                     "__vdso_clock_gettime"):
+        assert any(function in names for names in whole), function
+
+    # Until the kernel has the table, a walk has a copy of only one stack. gogo has no caller.
+    switches = {"runtime.systemstack", "runtime.asmcgocall", "runtime.cgocallback", "time.now",
+                "runtime.nanotime1", "runtime.sigreturn", "__restore_rt", "gogo"}
+    assert {names[-2] for names in stacks.values() if names[-1] == "[truncated]"} <= switches
