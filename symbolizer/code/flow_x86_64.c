@@ -1,6 +1,5 @@
 #include "symbolizer/code/flow_x86_64.h"
 
-#include "symbolizer/code/parts.h"
 #include "symbolizer/names.h"
 
 #include <stdlib.h>
@@ -50,9 +49,7 @@ static bool is_in_fragment(const Surroundings *surroundings, uint64_t address)
 
 static void mark_jumps_back(Flow *flow, const Surroundings *surroundings, Range fragment)
 {
-    if (fragment.end - fragment.start > FUNCTION_MAX_BYTES)
-        return;
-    g_autoptr(GArray) code = instructions_decode(surroundings->binary, fragment);
+    g_autoptr(GArray) code = decoder_read(surroundings->decoder, fragment);
     for (size_t i = 0; i < code->len; i++)
         if (instruction_is_direct_jump(&g_array_index(code, Instruction, i)))
             mark_target(flow, g_array_index(code, Instruction, i).target.number);
@@ -154,7 +151,7 @@ static void trace(Flow *flow, const Surroundings *surroundings)
 
 Flow *flow_new(const Surroundings *surroundings, Range range)
 {
-    g_autoptr(GArray) code = instructions_decode(surroundings->binary, range);
+    g_autoptr(GArray) code = decoder_read(surroundings->decoder, range);
     Flow *flow = g_new0(Flow, 1);
     flow->range = range;
     flow->is_fragment = is_in_fragment(surroundings, range.start);

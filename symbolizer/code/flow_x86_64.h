@@ -7,6 +7,7 @@
 /* What is known about the binary around the function. */
 typedef struct {
     ElfFile *binary;
+    Decoder *decoder;
     SymbolTable *symbols;
     CallFrames *frames;
 } Surroundings;

@@ -2,7 +2,32 @@
 
 #include <Zydis/Zydis.h>
 
-#define CANARY_OFFSET 0x28
+/* Of 1 KB each. Forms that do not fit are decoded every time. */
+#define TRIE_NODES_MAX 2048
+
+typedef struct {
+    uint8_t offset;
+    uint8_t size_bytes;
+} Field;
+
+/* An instruction without its address and its numbers. */
+typedef struct {
+    Instruction instruction;
+    Field displacement;
+    Field immediate;
+} Form;
+
+/* By the next byte: a node's index, or minus a form's number counted from 1, or 0. */
+typedef struct {
+    int32_t next[256];
+} TrieNode;
+
+struct Decoder {
+    const ElfFile *binary; /* NULL for another architecture */
+    ZydisDecoder zydis;
+    GArray *trie;
+    GArray *forms;
+};
 
 static Operation operation_of(const ZydisDecodedInstruction *decoded)
 {
@@ -36,7 +61,7 @@ static int register_number(ZydisRegister name)
     return REGISTER_NONE;
 }
 
-static Operand convert(const ZydisDecodedOperand *decoded, uint64_t next_address)
+static Operand convert(const ZydisDecodedOperand *decoded)
 {
     Operand operand = {.base = REGISTER_NONE, .bytes = decoded->size / 8};
     if (decoded->type == ZYDIS_OPERAND_TYPE_REGISTER) {
@@ -44,59 +69,134 @@ static Operand convert(const ZydisDecodedOperand *decoded, uint64_t next_address
         operand.base = register_number(decoded->reg.value);
     } else if (decoded->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
         operand.kind = OPERAND_IMMEDIATE;
-        operand.number = decoded->imm.value.u + (decoded->imm.is_relative ? next_address : 0);
+        operand.base = decoded->imm.is_relative ? REGISTER_RIP : REGISTER_NONE;
     } else if (decoded->type == ZYDIS_OPERAND_TYPE_MEMORY) {
         operand.base = register_number(decoded->mem.base);
         operand.scale = decoded->mem.index == ZYDIS_REGISTER_NONE ? 0 : MAX(decoded->mem.scale, 1);
-        operand.number =
-            decoded->mem.disp.value + (operand.base == REGISTER_RIP ? next_address : 0);
-        bool is_canary = decoded->mem.segment == ZYDIS_REGISTER_FS &&
-                         operand.base == REGISTER_NONE && operand.number == CANARY_OFFSET;
-        operand.kind = is_canary ? OPERAND_CANARY : OPERAND_MEMORY;
+        bool is_local = decoded->mem.segment == ZYDIS_REGISTER_FS && operand.base == REGISTER_NONE;
+        operand.kind = is_local ? OPERAND_THREAD_LOCAL : OPERAND_MEMORY;
     }
     return operand;
 }
 
-static bool decode(const ZydisDecoder *decoder, Cursor code, Instruction *instruction)
+/* Gives the number of bytes before the first number, which are all that the form depends on. */
+static size_t decode_form(const Decoder *decoder, Cursor code, Form *form)
 {
     ZydisDecoderContext context;
     ZydisDecodedInstruction decoded;
-    if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(decoder, &context, code.at, cursor_left(&code),
-                                                  &decoded)))
-        return false;
-    instruction->length = decoded.length;
-    instruction->operation = operation_of(&decoded);
-    if (instruction->operation == OPERATION_OTHER || instruction->operation == OPERATION_PADDING)
-        return true;
-
-    ZydisDecodedOperand operands[2];
-    uint8_t count = MIN(decoded.operand_count_visible, G_N_ELEMENTS(operands));
-    if (ZYAN_FAILED(ZydisDecoderDecodeOperands(decoder, &context, &decoded, operands, count)))
-        return false;
-    if (count > 0)
-        instruction->target = convert(&operands[0], instruction->address + decoded.length);
-    if (count > 1)
-        instruction->source = convert(&operands[1], instruction->address + decoded.length);
-    return true;
+    ZydisDecodedOperand operands[2] = {0};
+    if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder->zydis, &context, code.at,
+                                                  cursor_left(&code), &decoded)) ||
+        ZYAN_FAILED(ZydisDecoderDecodeOperands(&decoder->zydis, &context, &decoded, operands,
+                                               MIN(decoded.operand_count_visible, 2))))
+        return 0;
+    *form = (Form){
+        .instruction.operation = operation_of(&decoded),
+        .instruction.length = decoded.length,
+        .displacement = {decoded.raw.disp.offset, decoded.raw.disp.size / 8},
+        .immediate = {decoded.raw.imm[0].offset, decoded.raw.imm[0].size / 8},
+    };
+    if (form->instruction.operation > OPERATION_PADDING) {
+        form->instruction.target = convert(&operands[0]);
+        form->instruction.source = convert(&operands[1]);
+    }
+    if (form->displacement.size_bytes)
+        return form->displacement.offset;
+    return form->immediate.size_bytes ? form->immediate.offset : decoded.length;
 }
 
-GArray *instructions_decode(const ElfFile *binary, Range range)
+static int32_t *trie_slot(const Decoder *decoder, int32_t node, uint8_t byte)
+{
+    return &g_array_index(decoder->trie, TrieNode, node).next[byte];
+}
+
+static void remember(Decoder *decoder, const uint8_t *key, size_t size_bytes, const Form *form)
+{
+    int32_t node = 0;
+    for (size_t i = 0; i + 1 < size_bytes; i++) {
+        if (*trie_slot(decoder, node, key[i]) == 0) {
+            if (decoder->trie->len == TRIE_NODES_MAX)
+                return;
+            *trie_slot(decoder, node, key[i]) = decoder->trie->len;
+            g_array_set_size(decoder->trie, decoder->trie->len + 1);
+        }
+        node = *trie_slot(decoder, node, key[i]);
+    }
+    g_array_append_val(decoder->forms, *form);
+    *trie_slot(decoder, node, key[size_bytes - 1]) = -(int32_t)decoder->forms->len;
+}
+
+static bool find_form(Decoder *decoder, Cursor code, Form *form)
+{
+    int32_t node = 0;
+    for (const uint8_t *byte = code.at; byte < code.end; byte++) {
+        node = *trie_slot(decoder, node, *byte);
+        if (node == 0)
+            break;
+        if (node < 0) {
+            *form = g_array_index(decoder->forms, Form, -node - 1);
+            return form->instruction.length <= cursor_left(&code);
+        }
+    }
+    size_t key_bytes = decode_form(decoder, code, form);
+    if (key_bytes > 0)
+        remember(decoder, code.at, key_bytes, form);
+    return key_bytes > 0;
+}
+
+static void fill_number(Operand *operand, const Form *form, Cursor code, uint64_t next_address)
+{
+    if (operand->kind == OPERAND_NONE || operand->kind == OPERAND_REGISTER)
+        return;
+    Field field = operand->kind == OPERAND_IMMEDIATE ? form->immediate : form->displacement;
+    Cursor bytes = cursor_after(code, field.offset);
+    uint64_t number = 0;
+    /* Constant sizes let the compiler turn each read into one load. */
+    if (field.size_bytes == 1)
+        number = cursor_signed(&bytes, 1);
+    else if (field.size_bytes == 4)
+        number = cursor_signed(&bytes, 4);
+    else if (field.size_bytes > 0)
+        number = cursor_signed(&bytes, field.size_bytes);
+    operand->number = number + (operand->base == REGISTER_RIP ? next_address : 0);
+}
+
+Decoder *decoder_new(const ElfFile *binary)
+{
+    Decoder *decoder = g_new0(Decoder, 1);
+    GElf_Ehdr header;
+    if (gelf_getehdr(elf_file_elf(binary), &header) && header.e_machine == EM_X86_64)
+        decoder->binary = binary;
+    ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    decoder->trie = g_array_set_size(g_array_new(false, true, sizeof(TrieNode)), 1);
+    decoder->forms = g_array_new(false, false, sizeof(Form));
+    return decoder;
+}
+
+void decoder_free(Decoder *decoder)
+{
+    g_array_unref(decoder->trie);
+    g_array_unref(decoder->forms);
+    g_free(decoder);
+}
+
+GArray *decoder_read(Decoder *decoder, Range range)
 {
     GArray *instructions = g_array_new(false, false, sizeof(Instruction));
-    GElf_Ehdr header;
-    if (!gelf_getehdr(elf_file_elf(binary), &header) || header.e_machine != EM_X86_64)
+    if (!decoder->binary || range.end - range.start > FUNCTION_MAX_BYTES)
         return instructions;
-
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    Cursor code = elf_file_memory(binary, range.start);
-    for (uint64_t address = range.start; address < range.end && cursor_left(&code) > 0;) {
-        Instruction instruction = {.address = address};
-        if (!decode(&decoder, code, &instruction))
-            break;
-        g_array_append_val(instructions, instruction);
-        cursor_bytes(&code, instruction.length);
-        address += instruction.length;
+    Cursor code = elf_file_memory(decoder->binary, range.start);
+    g_array_set_size(instructions, MIN(range.end - range.start, cursor_left(&code)));
+    size_t count = 0;
+    Form form;
+    for (uint64_t address = range.start; address < range.end && find_form(decoder, code, &form);) {
+        Instruction *instruction = &g_array_index(instructions, Instruction, count++);
+        *instruction = form.instruction;
+        instruction->address = address;
+        address += instruction->length;
+        fill_number(&instruction->target, &form, code, address);
+        fill_number(&instruction->source, &form, code, address);
+        cursor_bytes(&code, instruction->length);
     }
-    return instructions;
+    return g_array_set_size(instructions, count);
 }

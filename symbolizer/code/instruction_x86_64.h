@@ -1,8 +1,15 @@
-/* Decodes x86-64 code into what each instruction does to control flow and to the stack frame. */
+/* Decodes x86-64 code into what each instruction does to control flow and to the stack frame.
+ *
+ * Programs use a few thousand encodings over and over with different numbers in them. Zydis decodes
+ * each encoding once, and a trie of the bytes before the numbers finds it again.
+ */
 #pragma once
 
 #include "symbolizer/elf_file.h"
 #include "symbolizer/range_map.h"
+
+/* Longer code is not decoded. */
+#define FUNCTION_MAX_BYTES (2 << 20)
 
 /* DWARF's register numbers. */
 enum {
@@ -45,7 +52,7 @@ typedef enum {
     OPERAND_REGISTER,
     OPERAND_IMMEDIATE,
     OPERAND_MEMORY,
-    OPERAND_CANARY, /* the thread's stack guard, %fs:0x28 */
+    OPERAND_THREAD_LOCAL, /* at a fixed place from %fs */
 } OperandKind;
 
 typedef struct {
@@ -65,8 +72,15 @@ typedef struct {
     Operand source;
 } Instruction;
 
+typedef struct Decoder Decoder;
+
+/* `binary` must outlive the result. */
+Decoder *decoder_new(const ElfFile *binary);
+void decoder_free(Decoder *decoder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoder, decoder_free)
+
 /* Of Instruction, in order. Stops early at bytes that are not in the file or not an instruction. */
-GArray *instructions_decode(const ElfFile *binary, Range range);
+GArray *decoder_read(Decoder *decoder, Range range);
 
 static inline bool operand_is_register(Operand operand, int number)
 {

@@ -9,9 +9,6 @@
 #include "common/location.h"
 #include "symbolizer/symbol_table.h"
 
-/* Longer functions get no parts. */
-#define FUNCTION_MAX_BYTES (4 << 20)
-
 typedef struct Parts Parts;
 
 /* The arguments must outlive the result. */

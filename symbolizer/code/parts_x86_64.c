@@ -5,6 +5,7 @@
 #define WORD_BYTES 8
 #define CALL_ALIGNMENT 16
 #define PROBE_INTERVAL 4096
+#define CANARY_OFFSET 0x28
 /* How far the scheduler may spread the instructions that set or check the canary. */
 #define CANARY_DISTANCE 16
 /* In a stored byte, beside the InstructionPart. */
@@ -31,7 +32,7 @@ typedef struct {
 Parts *parts_new(ElfFile *binary, SymbolTable *symbols, CallFrames *frames)
 {
     Parts *parts = g_new0(Parts, 1);
-    parts->surroundings = (Surroundings){binary, symbols, frames};
+    parts->surroundings = (Surroundings){binary, decoder_new(binary), symbols, frames};
     parts->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_byte_array_unref);
     return parts;
 }
@@ -39,6 +40,7 @@ Parts *parts_new(ElfFile *binary, SymbolTable *symbols, CallFrames *frames)
 void parts_free(Parts *parts)
 {
     g_hash_table_unref(parts->functions);
+    decoder_free(parts->surroundings.decoder);
     g_free(parts);
 }
 
@@ -301,7 +303,7 @@ static void mark_canary(Scan *scan)
 {
     const Instruction *code = scan->flow->instructions;
     for (size_t i = 0; i < scan->flow->count; i++) {
-        if (code[i].source.kind != OPERAND_CANARY)
+        if (code[i].source.kind != OPERAND_THREAD_LOCAL || code[i].source.number != CANARY_OFFSET)
             continue;
         ssize_t use = code[i].operation == OPERATION_MOVE
                           ? find_use(scan->flow, i, 1, code[i].target.base)

@@ -53,9 +53,9 @@ static void add_stub(SymbolTable *symbols, Range range, const char *callee)
 
 /* Linkers differ in the size and the code of a stub. In all of them it starts at an aligned address
  * after a jump or padding, and holds one jump through the GOT. */
-static void name_section(ElfFile *binary, Range section, GHashTable *slots, SymbolTable *symbols)
+static void name_section(Decoder *decoder, Range section, GHashTable *slots, SymbolTable *symbols)
 {
-    g_autoptr(GArray) code = instructions_decode(binary, section);
+    g_autoptr(GArray) code = decoder_read(decoder, section);
     uint64_t start = section.start;
     const char *callee = NULL;
     bool may_start = false;
@@ -68,7 +68,8 @@ static void name_section(ElfFile *binary, Range section, GHashTable *slots, Symb
             callee = NULL;
         }
         may_start = is_padding || instruction->operation == OPERATION_JUMP;
-        if (instruction->operation == OPERATION_JUMP && instruction->target.base == REGISTER_RIP)
+        if (instruction->operation == OPERATION_JUMP &&
+            instruction->target.kind == OPERAND_MEMORY && instruction->target.base == REGISTER_RIP)
             callee = g_hash_table_lookup(slots, GSIZE_TO_POINTER(instruction->target.number));
         if (i + 1 == code->len)
             add_stub(symbols, (Range){start, instruction->address + instruction->length}, callee);
@@ -78,24 +79,25 @@ static void name_section(ElfFile *binary, Range section, GHashTable *slots, Symb
 void stubs_name_plt(ElfFile *binary, SymbolTable *symbols)
 {
     static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+    g_autoptr(Decoder) decoder = decoder_new(binary);
     g_autoptr(GHashTable) slots = read_slot_names(binary, symbols);
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         GElf_Shdr header;
         if (elf_file_find_section(binary, sections[i], &header))
-            name_section(binary, (Range){header.sh_addr, header.sh_addr + header.sh_size}, slots,
+            name_section(decoder, (Range){header.sh_addr, header.sh_addr + header.sh_size}, slots,
                          symbols);
     }
 }
 
 /* Appends `export` to the name of each unnamed function that it reaches. */
-static void spread_name(ElfFile *binary, SymbolTable *symbols, CallFrames *frames,
+static void spread_name(Decoder *decoder, SymbolTable *symbols, CallFrames *frames,
                         const Symbol *export, GHashTable *names)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(Range));
     g_array_append_val(pending, export->range);
     for (size_t next = 0; next < pending->len; next++) {
-        g_autoptr(GArray) code = instructions_decode(binary, g_array_index(pending, Range, next));
+        g_autoptr(GArray) code = decoder_read(decoder, g_array_index(pending, Range, next));
         for (size_t i = 0; i < code->len; i++) {
             const Instruction *instruction = &g_array_index(code, Instruction, i);
             bool leads_on = instruction_is_direct_jump(instruction) ||
@@ -121,11 +123,12 @@ void stubs_name_vdso(ElfFile *binary, SymbolTable *symbols, CallFrames *frames)
     GElf_Shdr text;
     if (!elf_file_find_section(binary, ".text", &text) || text.sh_size > VDSO_MAX_BYTES)
         return;
+    g_autoptr(Decoder) decoder = decoder_new(binary);
     g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (uint64_t address = text.sh_addr; address < text.sh_addr + text.sh_size; address++) {
         const Symbol *export = symbol_table_find(symbols, address);
         if (export && export->range.start == address)
-            spread_name(binary, symbols, frames, export, names);
+            spread_name(decoder, symbols, frames, export, names);
     }
 
     GHashTableIter iterator;

@@ -216,6 +216,7 @@ static void end_sequence(LineTable *table, uint64_t end_address)
 typedef struct {
     Row row;
     bool live; /* the sequence has an address, and the linker kept its code */
+    bool has_rows;
 } Machine;
 
 static const Machine initial_machine = {.row = {.file = 1, .line = 1}};
@@ -272,6 +273,18 @@ static bool run_opcode(LineTable *table, Cursor *program, Machine *machine)
     return false;
 }
 
+/* Optimized code has several rows at most addresses, and the last describes the instruction. */
+static void add_row(LineTable *table, Machine *machine)
+{
+    GArray *rows = table->rows;
+    Row *last = machine->has_rows ? &g_array_index(rows, Row, rows->len - 1) : NULL;
+    if (last && last->address == machine->row.address)
+        *last = machine->row;
+    else if (!last || last->line != machine->row.line || last->file != machine->row.file)
+        g_array_append_val(rows, machine->row);
+    machine->has_rows = true;
+}
+
 static void run_program(LineTable *table)
 {
     /* Where a linker folded functions, the first sequence is that of the one it kept. */
@@ -279,7 +292,7 @@ static void run_program(LineTable *table)
     Machine machine = initial_machine;
     for (Cursor program = table->program; cursor_left(&program) > 0;)
         if (run_opcode(table, &program, &machine) && machine.live)
-            g_array_append_val(table->rows, machine.row);
+            add_row(table, &machine);
 }
 
 SourceLine line_table_find(LineTable *table, uint64_t address)
@@ -290,7 +303,6 @@ SourceLine line_table_find(LineTable *table, uint64_t address)
     if (!entry)
         return (SourceLine){0};
 
-    /* Of several rows at one address, the last describes the instruction. */
     const Row *rows = (const Row *)table->rows->data;
     Sequence sequence = g_array_index(table->sequences, Sequence, entry->value);
     size_t low = sequence.first_row;
