@@ -46,3 +46,15 @@ $(SEEDS)/unwind_table/small: tests/fuzz/seeds/unwind_table.hex
 	@sed 's/#.*//' $< | tr -d ' \n' | basenc --base16 --decode >$@
 
 -include $(FUZZ_SOURCES:%.c=$(BUILD)/%.d)
+
+fuzz/symbolizer: $(addprefix $(SEEDS)/symbolizer/,dwarf-4 dwarf-5 parts package)
+$(SEEDS)/symbolizer/dwarf-%: tests/workloads/inlines.c
+	@$(LINK_SEED) -O2 -g$(@F)
+$(SEEDS)/symbolizer/parts: tests/workloads/parts.c
+	@$(LINK_SEED) -O2 -shared -fPIC -fstack-protector-all
+$(SEEDS)/symbolizer/package: tests/workloads/contiguous.c
+	@$(LINK_SEED) -O2 -shared -gdwarf-4 -gsplit-dwarf -dumpdir $(BUILD)/
+	@dwp -e $@ -o $(BUILD)/seed.dwp
+	@for name in info.dwo abbrev.dwo str.dwo str_offsets.dwo cu_index; do \
+		objcopy --dump-section .debug_$$name=$(BUILD)/seed.section $(BUILD)/seed.dwp $(BUILD)/seed.copy && \
+		objcopy --add-section .debug_$$name=$(BUILD)/seed.section $@ || exit; done

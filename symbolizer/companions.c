@@ -65,10 +65,24 @@ ElfFile *companions_open(Companions *companions, const char *path)
     return fd < 0 ? NULL : elf_file_new(fd, path, NULL);
 }
 
-static bool has_identity(const ElfFile *file, Identity identity)
+/* DWARF 5's link, which the supplement itself also carries, with no name. Gives the checksum that
+ * serves as its build id. */
+static Cursor read_standard_link(ElfFile *file, const char **name)
 {
-    if (identity.build_id)
-        return g_strcmp0(elf_file_build_id(file), identity.build_id) == 0;
+    Cursor link = elf_file_section(file, ".debug_sup");
+    cursor_bytes(&link, 3); /* the version, and whether this file is the supplement */
+    *name = cursor_string(&link, PATH_MAX);
+    return cursor_take(&link, cursor_uleb128(&link));
+}
+
+static bool has_identity(ElfFile *file, Identity identity)
+{
+    if (identity.build_id) {
+        const char *name;
+        g_autofree char *checksum = build_id_to_text(read_standard_link(file, &name));
+        const char *id = name && !*name ? checksum : elf_file_build_id(file);
+        return g_strcmp0(id, identity.build_id) == 0;
+    }
     Cursor contents = elf_file_contents(file);
     return libdeflate_crc32(0, contents.at, cursor_left(&contents)) == identity.checksum;
 }
@@ -145,6 +159,8 @@ ElfFile *companions_open_supplement(Companions *companions, ElfFile *debug_file)
 {
     Cursor link = elf_file_section(debug_file, ".gnu_debugaltlink");
     const char *name = cursor_string(&link, PATH_MAX);
+    if (!name)
+        link = read_standard_link(debug_file, &name);
     if (!name || cursor_left(&link) < 2)
         return NULL;
     g_autofree char *build_id = build_id_to_text(link);

@@ -92,21 +92,25 @@ static char *demangle_objective_c(const char *symbol)
     return g_strdup_printf("%c[%s %s]", kind, words[0], words[2]);
 }
 
-/* Where ".word" starts as a whole part of the symbol, or NULL. */
+/* Where the suffix starts as a whole part of the symbol, or NULL. One that ends in a dot must be
+ * followed by a number, since Go's own names have dots too. */
 static const char *find_suffix(const char *symbol, const char *suffix)
 {
     size_t length = strlen(suffix);
-    for (const char *at = symbol; (at = strstr(at, suffix)); at += length)
-        if (at > symbol && (at[length] == '\0' || at[length] == '.'))
+    bool is_numbered = suffix[length - 1] == '.';
+    for (const char *at = symbol; (at = strstr(at, suffix)); at++) {
+        char next = at[length];
+        if (at > symbol && (is_numbered ? g_ascii_isdigit(next) : next == '\0' || next == '.'))
             return at;
+    }
     return NULL;
 }
 
 static char *without_clone_suffixes(const char *symbol)
 {
     static const char *const suffixes[] = {
-        ".cold",     ".part", ".isra",   ".constprop",   ".localalias",
-        ".lto_priv", ".llvm", ".__uniq", ".specialized",
+        ".cold",      ".localalias", ".part.",   ".isra.",        ".constprop.",
+        ".lto_priv.", ".llvm.",      ".__uniq.", ".specialized.",
     };
     char *name = g_strdup(symbol);
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes) && strchr(name, '.'); i++) {

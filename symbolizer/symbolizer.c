@@ -122,7 +122,7 @@ static char *function_of_symbol(const Symbol *symbol)
         return name_of_symbol(symbol->name);
     g_autofree char *callee = g_strndup(symbol->name, strlen(symbol->name) - strlen(PLT_SUFFIX));
     g_autofree char *name = name_of_symbol(callee);
-    return g_strconcat(name, PLT_SUFFIX, NULL);
+    return name_cut(g_strconcat(name, PLT_SUFFIX, NULL));
 }
 
 /* Of the names at one address, the one that the debug information is about. */

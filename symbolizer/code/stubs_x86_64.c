@@ -3,7 +3,7 @@
 #include "symbolizer/code/instruction_x86_64.h"
 
 #define STUB_ALIGNMENT 8
-#define VDSO_MAX_BYTES (1 << 20)
+#define VDSO_MAX_BYTES (128 << 10)
 
 static const char *relocation_name(Elf *elf, const GElf_Shdr *relocations, const GElf_Rela *entry,
                                    SymbolTable *symbols)
@@ -89,54 +89,84 @@ void stubs_name_plt(ElfFile *binary, SymbolTable *symbols)
     }
 }
 
-/* Appends `export` to the name of each unnamed function that it reaches. */
-static void spread_name(Decoder *decoder, SymbolTable *symbols, CallFrames *frames,
-                        const Symbol *export, GHashTable *names)
+typedef struct {
+    Decoder *decoder;
+    SymbolTable *symbols;
+    CallFrames *frames;
+    Range text;
+    GHashTable *names; /* the start of an unnamed function, to the exports that reach it */
+} Vdso;
+
+/* Hand-written code may have no FDE, and then lasts until the next code that is known. */
+static Range unnamed_function(const Vdso *vdso, uint64_t address)
+{
+    if (!range_contains(vdso->text, address) || symbol_table_find(vdso->symbols, address))
+        return (Range){0};
+    Range function = call_frames_function(vdso->frames, address);
+    if (function.end)
+        return function;
+    uint64_t end = address;
+    while (end < vdso->text.end && !symbol_table_find(vdso->symbols, end) &&
+           !call_frames_function(vdso->frames, end).end)
+        end++;
+    return (Range){address, end};
+}
+
+static bool leaves_directly(const Instruction *instruction, Range function)
+{
+    bool is_call =
+        instruction->operation == OPERATION_CALL && instruction->target.kind == OPERAND_IMMEDIATE;
+    return (is_call || instruction_is_direct_jump(instruction)) &&
+           !range_contains(function, instruction->target.number);
+}
+
+static void spread_name(const Vdso *vdso, const Symbol *export)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(Range));
     g_array_append_val(pending, export->range);
     for (size_t next = 0; next < pending->len; next++) {
-        g_autoptr(GArray) code = decoder_read(decoder, g_array_index(pending, Range, next));
+        Range caller = g_array_index(pending, Range, next);
+        g_autoptr(GArray) code = decoder_read(vdso->decoder, caller);
         for (size_t i = 0; i < code->len; i++) {
             const Instruction *instruction = &g_array_index(code, Instruction, i);
-            bool leads_on = instruction_is_direct_jump(instruction) ||
-                            (instruction->operation == OPERATION_CALL &&
-                             instruction->target.kind == OPERAND_IMMEDIATE);
-            if (!leads_on || symbol_table_find(symbols, instruction->target.number))
+            if (!leaves_directly(instruction, caller))
                 continue;
-            Range function = call_frames_function(frames, instruction->target.number);
-            void *key = GSIZE_TO_POINTER(function.start);
-            if (!function.end || !g_hash_table_add(seen, key))
+            Range callee = unnamed_function(vdso, instruction->target.number);
+            void *key = GSIZE_TO_POINTER(callee.start);
+            if (!callee.end || !g_hash_table_add(seen, key))
                 continue;
-            const char *others = g_hash_table_lookup(names, key);
-            g_hash_table_insert(names, key,
+            const char *others = g_hash_table_lookup(vdso->names, key);
+            g_hash_table_insert(vdso->names, key,
                                 others ? g_strjoin("/", others, export->name, NULL)
                                        : g_strdup(export->name));
-            g_array_append_val(pending, function);
+            g_array_append_val(pending, callee);
         }
     }
 }
 
 void stubs_name_vdso(ElfFile *binary, SymbolTable *symbols, CallFrames *frames)
 {
-    GElf_Shdr text;
-    if (!elf_file_find_section(binary, ".text", &text) || text.sh_size > VDSO_MAX_BYTES)
+    GElf_Shdr section;
+    if (!elf_file_find_section(binary, ".text", &section) || section.sh_size > VDSO_MAX_BYTES)
         return;
     g_autoptr(Decoder) decoder = decoder_new(binary);
     g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    for (uint64_t address = text.sh_addr; address < text.sh_addr + text.sh_size; address++) {
+    Range text = {section.sh_addr, section.sh_addr + section.sh_size};
+    const Vdso vdso = {decoder, symbols, frames, text, names};
+    for (uint64_t address = text.start; address < text.end; address++) {
         const Symbol *export = symbol_table_find(symbols, address);
         if (export && export->range.start == address)
-            spread_name(decoder, symbols, frames, export, names);
+            spread_name(&vdso, export);
     }
 
-    GHashTableIter iterator;
-    void *start;
-    void *name;
-    g_hash_table_iter_init(&iterator, names);
-    while (g_hash_table_iter_next(&iterator, &start, &name)) {
-        Range range = call_frames_function(frames, GPOINTER_TO_SIZE(start));
-        symbol_table_add(symbols, (Symbol){.name = name, .range = range});
+    for (uint64_t address = text.start; address < text.end; address++) {
+        const char *name = g_hash_table_lookup(names, GSIZE_TO_POINTER(address));
+        if (!name && call_frames_function(frames, address).start != address)
+            continue;
+        Range range = unnamed_function(&vdso, address);
+        if (range.end)
+            symbol_table_add(symbols,
+                             (Symbol){.name = name ? name : "[vdso helper]", .range = range});
     }
 }

@@ -140,11 +140,21 @@ static OpenUnit *open_unit(DebugInfo *info, Dwarf_CU *key)
     return open;
 }
 
+/* libdw 0.188 looks for DWARF 5's references to a supplement in the wrong file. */
+static bool resolve_reference(Dwarf_Attribute *reference, Dwarf_Die *target)
+{
+    if (reference->form != DW_FORM_ref_sup4 && reference->form != DW_FORM_ref_sup8)
+        return dwarf_formref_die(reference, target);
+    Cursor value = cursor_over(reference->valp, reference->form == DW_FORM_ref_sup4 ? 4 : 8);
+    return dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(reference->cu)),
+                        cursor_unsigned(&value, cursor_left(&value)), target);
+}
+
 static bool follow(Dwarf_Die *entry, unsigned name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Die target;
-    if (!dwarf_formref_die(dwarf_attr(entry, name, &attribute), &target))
+    if (!dwarf_attr(entry, name, &attribute) || !resolve_reference(&attribute, &target))
         return false;
     *entry = target;
     return true;
@@ -157,7 +167,7 @@ static bool follow_origin(Dwarf_Die *entry)
 
 static const Function *describe(DebugInfo *info, Dwarf_Die entry, int depth);
 
-/* gcc gives a lambda's type no name, or the same name as its neighbours. */
+/* gcc gives a lambda's type no name, or the same name as its neighbours, so its line stands in. */
 static char *scope_name(Dwarf_Die *scope, const char *member)
 {
     const char *name = entry_text(scope, DW_AT_name);
@@ -167,7 +177,8 @@ static char *scope_name(Dwarf_Die *scope, const char *member)
         return g_strdup("(anonymous namespace)");
     if (!name && !g_str_has_prefix(member, "operator()") && !strstr(member, "<lambda>"))
         return g_strdup("{unnamed type}");
-    return g_strdup("{lambda}");
+    uint64_t line = entry_number(scope, DW_AT_decl_line);
+    return line ? g_strdup_printf("{lambda:%" G_GUINT64_FORMAT "}", line) : g_strdup("{lambda}");
 }
 
 static char *qualify(DebugInfo *info, Dwarf_Die declaration, const char *name, int depth)

@@ -4,7 +4,7 @@ import os
 import re
 from collections import namedtuple
 
-from harness import profctl, run
+from harness import WORKLOADS, profctl, run
 
 Instruction = namedtuple("Instruction", "address function text")
 
@@ -80,3 +80,20 @@ def differences_from_llvm(binary, addresses, reference=None):
     answers = zip(addresses, frames(binary, addresses), llvm_frames(reference or binary, addresses))
     return [(hex(address), ours, theirs) for address, ours, theirs in answers
             if not same_chain(ours, theirs)]
+
+
+def line_of(workload, text):
+    lines = (WORKLOADS / workload).read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if text in line]
+    return number
+
+
+def split_off(binary, stripped, debug_file, link=False):
+    debug_file.parent.mkdir(parents=True, exist_ok=True)
+    run("objcopy", "--only-keep-debug", binary, debug_file)
+    run("objcopy", "--strip-all", *[f"--add-gnu-debuglink={debug_file}"] * link, binary, stripped)
+
+
+def build_id_path(folder, binary):
+    build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", binary).stdout)[1]
+    return folder / ".build-id" / build_id[:2] / f"{build_id[2:]}.debug"
