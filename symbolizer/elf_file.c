@@ -186,7 +186,7 @@ Cursor elf_file_section(ElfFile *file, const char *name)
     GElf_Shdr header;
     Elf_Scn *section = elf_file_find_section(file, name, &header);
     if (!section)
-        return (Cursor){0};
+        return cursor_over(NULL, 0);
     Cursor stored = cursor_slice(elf_file_contents(file), header.sh_offset, header.sh_size);
     if (!(header.sh_flags & SHF_COMPRESSED))
         return stored;
@@ -205,5 +205,5 @@ Cursor elf_file_memory(const ElfFile *file, uint64_t address)
             return cursor_slice(elf_file_contents(file), segment->p_offset + offset,
                                 segment->p_filesz - offset);
     }
-    return (Cursor){.failed = true};
+    return cursor_over(NULL, 0);
 }

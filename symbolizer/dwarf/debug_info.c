@@ -267,9 +267,13 @@ Range debug_info_find(DebugInfo *info, uint64_t address, GArray *frames)
     if (!root)
         return (Range){0};
     OpenUnit *open = open_unit(info, g_array_index(info->roots, Dwarf_Die, root->value).cu);
-    SourceLine place = line_table_find(open->lines, address);
     g_autoptr(GArray) chain = g_array_new(false, false, sizeof(Dwarf_Die));
     Range piece = unit_find_chain(open->unit, address, chain);
+    uint32_t function_line = 0;
+    if (chain->len > 0)
+        function_line =
+            describe(info, g_array_index(chain, Dwarf_Die, chain->len - 1), 0)->declaration.line;
+    SourceLine place = line_table_find(open->lines, address, function_line);
     if (chain->len == 0 && place.file.path) {
         SourceFrame nameless = {.place = place};
         g_array_append_val(frames, nameless);

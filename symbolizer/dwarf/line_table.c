@@ -21,6 +21,8 @@ typedef struct {
 typedef struct {
     uint32_t first_row;
     uint32_t end_row;
+    uint32_t opening_line;
+    uint32_t twin; /* another sequence for the same code, or 0 */
 } Sequence;
 
 struct LineTable {
@@ -37,6 +39,7 @@ struct LineTable {
     GArray *files;       /* of PathEntry */
     GArray *rows;
     GArray *sequences;
+    GHashTable *starts;       /* while the program runs: an address to the first sequence there */
     RangeMap *sequence_index; /* NULL until the program has run */
 };
 
@@ -200,15 +203,24 @@ SourceFile line_table_file(LineTable *table, uint64_t index)
     return (SourceFile){file->path, file->is_system};
 }
 
-static void end_sequence(LineTable *table, uint64_t end_address)
+static void end_sequence(LineTable *table, uint64_t end_address, uint32_t opening_line)
 {
     GArray *sequences = table->sequences;
-    Sequence sequence = {.end_row = table->rows->len};
+    Sequence sequence = {.end_row = table->rows->len, .opening_line = opening_line};
     if (sequences->len > 0)
         sequence.first_row = g_array_index(sequences, Sequence, sequences->len - 1).end_row;
     if (sequence.first_row == sequence.end_row)
         return;
     Range range = {g_array_index(table->rows, Row, sequence.first_row).address, end_address};
+    void *first;
+    if (g_hash_table_lookup_extended(table->starts, GSIZE_TO_POINTER(range.start), NULL, &first)) {
+        uint32_t *twin = &g_array_index(sequences, Sequence, GPOINTER_TO_UINT(first)).twin;
+        sequence.twin = *twin;
+        *twin = sequences->len;
+    } else {
+        g_hash_table_insert(table->starts, GSIZE_TO_POINTER(range.start),
+                            GUINT_TO_POINTER(sequences->len));
+    }
     range_map_add(table->sequence_index, range, sequences->len);
     g_array_append_val(sequences, sequence);
 }
@@ -217,6 +229,7 @@ typedef struct {
     Row row;
     bool live; /* the sequence has an address, and the linker kept its code */
     bool has_rows;
+    uint32_t opening_line;
 } Machine;
 
 static const Machine initial_machine = {.row = {.file = 1, .line = 1}};
@@ -229,7 +242,7 @@ static void run_extended_opcode(LineTable *table, Cursor *program, Machine *mach
         machine->row.address = cursor_unsigned(&operands, MIN(cursor_left(&operands), 8));
         machine->live = !address_is_discarded(machine->row.address);
     } else if (opcode == DW_LNE_end_sequence) {
-        end_sequence(table, machine->row.address);
+        end_sequence(table, machine->row.address, machine->opening_line);
         *machine = initial_machine;
     }
 }
@@ -282,20 +295,36 @@ static void add_row(LineTable *table, Machine *machine)
         *last = machine->row;
     else if (!last || last->line != machine->row.line || last->file != machine->row.file)
         g_array_append_val(rows, machine->row);
+    if (!machine->has_rows)
+        machine->opening_line = machine->row.line;
     machine->has_rows = true;
 }
 
 static void run_program(LineTable *table)
 {
-    /* Where a linker folded functions, the first sequence is that of the one it kept. */
+    table->starts = g_hash_table_new(NULL, NULL);
     table->sequence_index = range_map_new(LOWEST_VALUE_WINS);
     Machine machine = initial_machine;
     for (Cursor program = table->program; cursor_left(&program) > 0;)
         if (run_opcode(table, &program, &machine) && machine.live)
             add_row(table, &machine);
+    g_clear_pointer(&table->starts, g_hash_table_unref);
 }
 
-SourceLine line_table_find(LineTable *table, uint64_t address)
+/* Functions that a linker folded keep a sequence each. A function's own opens at its declaration,
+ * or soon after. */
+static Sequence choose_twin(const LineTable *table, uint32_t index, uint32_t function_line)
+{
+    Sequence best = g_array_index(table->sequences, Sequence, index);
+    for (Sequence other = best; other.twin;) {
+        other = g_array_index(table->sequences, Sequence, other.twin);
+        if (other.opening_line - function_line < best.opening_line - function_line)
+            best = other;
+    }
+    return best;
+}
+
+SourceLine line_table_find(LineTable *table, uint64_t address, uint32_t function_line)
 {
     if (!table->sequence_index)
         run_program(table);
@@ -304,7 +333,7 @@ SourceLine line_table_find(LineTable *table, uint64_t address)
         return (SourceLine){0};
 
     const Row *rows = (const Row *)table->rows->data;
-    Sequence sequence = g_array_index(table->sequences, Sequence, entry->value);
+    Sequence sequence = choose_twin(table, entry->value, function_line);
     size_t low = sequence.first_row;
     for (size_t high = sequence.end_row; high - low > 1;) {
         size_t middle = low + (high - low) / 2;

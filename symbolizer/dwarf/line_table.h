@@ -34,4 +34,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LineTable, line_table_free)
 
 /* `index` is as in DW_AT_call_file and DW_AT_decl_file. */
 SourceFile line_table_file(LineTable *table, uint64_t index);
-SourceLine line_table_find(LineTable *table, uint64_t address);
+
+/* `function_line` is where the function around the address is declared, or 0. It decides among
+ * functions that share their code. */
+SourceLine line_table_find(LineTable *table, uint64_t address, uint32_t function_line);

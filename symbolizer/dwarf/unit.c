@@ -166,7 +166,6 @@ static void walk_outline(Unit *unit, Dwarf_Die *outer, uint32_t parent, int dept
 static ScopeTree *outline(Unit *unit)
 {
     if (!unit->outline) {
-        /* Where a linker folded functions, the first is the one that it kept. */
         unit->outline = scope_tree_new(LOWEST_VALUE_WINS);
         walk_outline(unit, &unit->root, NO_PARENT, 0);
     }
