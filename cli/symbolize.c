@@ -237,7 +237,8 @@ static Symbolizer *open_binary(const char *path, char **directories, GError **er
         return NULL;
     }
     g_autofree char *real_path = realpath(path, NULL);
-    DebugFiles debug_files = {.open = debug_file_open, .directories = (const char **)directories};
+    DebugFiles debug_files = {.open = debug_open_directly,
+                              .directories = (const char **)directories};
     return symbolizer_new(fd, real_path ? real_path : path, &debug_files, error);
 }
 

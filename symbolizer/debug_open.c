@@ -24,7 +24,7 @@ static int download(const char *build_id)
     return MAX(fd, -1);
 }
 
-int debug_file_open(const char *path, G_GNUC_UNUSED void *context)
+int debug_open_directly(const char *path, G_GNUC_UNUSED void *context)
 {
     if (g_str_has_prefix(path, DEBUGINFOD_PREFIX))
         return download(path + strlen(DEBUGINFOD_PREFIX));

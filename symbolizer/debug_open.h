@@ -3,4 +3,4 @@
 
 /* For DebugFiles.open; the context is not used. Opens only regular files. Serves DEBUGINFOD_PREFIX
  * only if DEBUGINFOD_URLS is set, and then waits for the download. */
-int debug_file_open(const char *path, void *context);
+int debug_open_directly(const char *path, void *context);
