@@ -103,9 +103,11 @@ __noinline int enter_region(Walk *walk, __u64 address)
         return was_the_executable ? -1 : (int)index;
     }
 
-    read_file_key(&mapping, &walk->copy.file);
-    const TablePlace *table = bpf_map_lookup_elem(&tables, &walk->copy.file);
+    FileKey file; /* Linux 6.1 takes no map key from a global function's argument */
+    read_file_key(&mapping, &file);
+    const TablePlace *table = bpf_map_lookup_elem(&tables, &file);
     if (!table) {
+        walk->copy.file = file;
         walk->copy.lacks_table = true;
         walk->copy.file_offset = address - mapping.start + mapping.file_offset;
         return -1;
