@@ -1,5 +1,7 @@
 #include "common/files.h"
 
+#include "common/clock.h"
+
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
@@ -46,4 +48,10 @@ const char *cgroup_mount(void)
             return places[i];
     }
     return NULL;
+}
+
+int64_t cgroup_cpu_ns(int fd)
+{
+    g_autofree char *text = file_read("/proc/self/fd/%d/cpu.stat", fd);
+    return text_field_number(text, "usage_usec ", 0) * NS_PER_US;
 }

@@ -19,3 +19,6 @@ char *fd_link(int fd);
 
 /* Where the cgroup v2 tree is mounted, or NULL. */
 const char *cgroup_mount(void);
+
+/* The CPU time of all that has run in a cgroup, given by its folder; 0 once it is removed. */
+int64_t cgroup_cpu_ns(int fd);

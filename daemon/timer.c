@@ -36,12 +36,6 @@ static bool attach_program(int fd, int cpu G_GNUC_UNUSED, void *context)
     return ioctl(fd, PERF_EVENT_IOC_SET_BPF, timer->program_fd) == 0;
 }
 
-static int64_t cgroup_cpu_ns(const Target *target)
-{
-    g_autofree char *text = file_read("/proc/self/fd/%d/cpu.stat", target->cgroup_fd);
-    return text_field_number(text, "usage_usec ", 0) * NS_PER_US;
-}
-
 Timer *timer_new(const TimerPlan *plan, uint32_t id, int program_fd, GError **error)
 {
     g_autofree Timer *timer = g_new0(Timer, 1);
@@ -61,7 +55,7 @@ Timer *timer_new(const TimerPlan *plan, uint32_t id, int program_fd, GError **er
         return NULL;
 
     if (plan->target->kind == TARGET_CGROUP)
-        timer->kernel_cpu_ns = -cgroup_cpu_ns(plan->target);
+        timer->kernel_cpu_ns = -cgroup_cpu_ns(plan->target->cgroup_fd);
     if (event_set_may_overlap(timer->events))
         timer->claims = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return g_steal_pointer(&timer);
@@ -79,7 +73,7 @@ void timer_stop(Timer *timer)
     if (!timer->events)
         return;
     if (timer->target->kind == TARGET_CGROUP)
-        timer->kernel_cpu_ns += cgroup_cpu_ns(timer->target);
+        timer->kernel_cpu_ns += cgroup_cpu_ns(timer->target->cgroup_fd);
     else if (timer->target->kind == TARGET_PROCESSES)
         timer->kernel_cpu_ns += event_set_running_ns(timer->events);
     g_clear_pointer(&timer->events, event_set_free);

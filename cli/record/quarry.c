@@ -1,8 +1,10 @@
 #include "cli/record/quarry.h"
 
+#include "common/clock.h"
 #include "common/error.h"
 #include "common/fd.h"
 #include "common/files.h"
+#include "common/log.h"
 #include "common/quote.h"
 
 #include <fcntl.h>
@@ -128,17 +130,40 @@ static bool has_exited(int pidfd)
 int quarry_watch_fd(const Quarry *quarry)
 {
     if (quarry->command)
-        return command_pidfd(quarry->command);
+        return quarry->look_ns ? -1 : command_pidfd(quarry->command);
     for (size_t i = 0; quarry->kind == TARGET_PROCESSES && i < quarry->fds->len; i++)
         if (!has_exited(g_array_index(quarry->fds, int, i)))
             return g_array_index(quarry->fds, int, i);
     return -1;
 }
 
+/* A worker that outlives its parent is the work to be profiled. A server that idles is not. */
+static bool has_busy_leftovers(Quarry *quarry)
+{
+    const int64_t look_interval_ns = 150 * NS_PER_MS;
+    const int64_t busy_ns = 5 * NS_PER_MS;
+    if (!quarry->group || !cgroup_is_populated(command_group_fd(quarry->group)))
+        return false;
+    int64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+    if (now_ns - quarry->look_ns < look_interval_ns)
+        return true;
+
+    int64_t cpu_ns = cgroup_cpu_ns(command_group_fd(quarry->group));
+    bool is_first = quarry->look_ns == 0;
+    bool is_busy = !is_first && cpu_ns - quarry->look_cpu_ns >= busy_ns;
+    if (is_busy && !quarry->has_told_of_leftovers)
+        log_message(
+            "the command has exited, and its children are still busy; Ctrl-C stops recording");
+    quarry->has_told_of_leftovers = quarry->has_told_of_leftovers || is_busy;
+    quarry->look_ns = now_ns;
+    quarry->look_cpu_ns = cpu_ns;
+    return is_first || is_busy;
+}
+
 bool quarry_has_ended(Quarry *quarry)
 {
     if (quarry->command)
-        return has_exited(command_pidfd(quarry->command));
+        return has_exited(command_pidfd(quarry->command)) && !has_busy_leftovers(quarry);
     if (quarry->kind != TARGET_CGROUP)
         return quarry->kind == TARGET_PROCESSES && quarry_watch_fd(quarry) < 0;
 

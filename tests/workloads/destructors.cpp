@@ -3,7 +3,8 @@
 #include <map>
 #include <string>
 
-namespace a_namespace_with_a_name_as_long_as_real_ones::and_another_one_nested_inside_of_it {
+namespace a_namespace_with_a_name_as_long_as_real_ones::and_another_one_nested_inside_of_it
+{
 
 template <typename Key> __attribute__((noinline)) size_t build_index(int count)
 {
@@ -13,7 +14,7 @@ template <typename Key> __attribute__((noinline)) size_t build_index(int count)
 	return index.size();
 }
 
-}
+} // namespace a_namespace_with_a_name_as_long_as_real_ones::and_another_one_nested_inside_of_it
 
 int main()
 {

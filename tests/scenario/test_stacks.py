@@ -1,0 +1,117 @@
+"""Stacks that break other unwinders, sampled for real."""
+import os
+
+import pytest
+
+from harness import build, profctl, query, record, value
+from recorded import callers, complete_share, line_of, names, ready, stacks, through
+
+
+def shape(db, name, *flags, compiler=None):
+    record(db, build("stack_shapes.c", *flags, compiler=compiler), name)
+    return stacks(db)
+
+
+def test_short_processes_keep_their_stacks_and_lines(db):
+    program = build("burn.c", "-pie", "-fPIE")
+    record(db, "sh", "-c", f"seq 200 | xargs -P2 -I_ {program} 0.03", freq=1000)
+    counts = stacks(db, "comm = 'burn'")
+    assert callers(counts, "hot") == {("hot", "main")}
+    assert through(counts, "hot").total() > 0.95 * 200 * 30
+    assert value(db, "SELECT count(*) FROM processes WHERE argv = ?", f"{program} 0.03") == 200
+    assert query(db, "SELECT line FROM line_profile ORDER BY own_ns DESC LIMIT 1") == [
+        (line_of("burn.c", "the hot line"),)]
+
+
+def test_a_child_that_outlives_its_parent_is_sampled_under_its_own_pid(db):
+    child = int(record(db, build("lives.c"), "orphan").stdout)
+    assert callers(stacks(db, "pid = ?", child), "survivor") == {("survivor", "main")}
+    assert value(db, "SELECT sum(weight_ns) FROM samples WHERE pid = ?", child) > 1.4e9
+
+
+def test_a_worker_is_sampled_after_its_leader_has_exited(db):
+    with ready(build("lives.c")) as target:
+        profctl("record", "--db", db, "--pid", target.pid, "--freq", 10000)
+    ((chain),) = callers(stacks(db), "survivor")
+    assert chain[:2] == ("survivor", "start_thread")
+
+
+def test_a_signal_handlers_stack_goes_on_at_the_interrupted_address(db):
+    counts = shape(db, "in_signal")
+    assert callers(counts, "hot") == {
+        ("hot", "handler", "__restore_rt", "interrupted", "in_signal", "main")}
+    (address,) = {f.address for stack in through(counts, "hot") for f in stack
+                  if f.function == "interrupted"}
+    assert f"{address:016x} t interrupted" in os.popen(f"nm {build('stack_shapes.c')}").read()
+
+
+def test_a_handler_on_its_own_stack_reaches_the_interrupted_code(db):
+    # A copy holds one stack, so the samples from before the tables are loaded end at the signal.
+    counts = shape(db, "on_signal_stack")
+    late = stacks(db, "time_ns > (SELECT avg(time_ns) FROM samples)")
+    assert callers(late, "hot") == {("hot", "handler", "__restore_rt", "interrupted", "in_signal",
+                                     "on_signal_stack", "main")}
+    assert all("interrupted" in names(stack) for stack in through(counts, "hot"))
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("name, chain, flags", [
+    ("ends_in_call", ("never_returns", "ends_in_call"), []),
+    ("deep", ("recurse",) * 1000 + ("deep",), []),
+    ("large_frame", ("large_frame",), []),
+    ("large_frame", ("large_frame",), ["-fstack-clash-protection"]),
+    ("over_aligned", ("over_aligned",), []),
+    ("over_aligned", ("over_aligned",), ["-fstack-clash-protection"]),
+], ids=lambda part: part if isinstance(part, str) else "")
+def test_odd_frames_are_walked_exactly(db, compiler, name, chain, flags):
+    counts = shape(db, name, *flags, compiler=compiler)
+    assert callers(counts, "hot") == {("hot", *chain, "main")}
+
+
+def test_a_stack_past_the_depth_limit_is_marked_and_counted(db):
+    counts = through(shape(db, "too_deep"), "hot")
+    assert {names(stack)[-1] for stack in counts} == {"[truncated]"}
+    assert min(map(len, counts)) > 2048
+    assert value(db, "SELECT truncated FROM recordings") >= counts.total()
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_a_plt_stub_keeps_its_caller(db, linker):
+    stub = "__libc_current_sigrtmin@plt"
+    assert callers(shape(db, "through_plt", f"-fuse-ld={linker}"), stub) == {
+        (stub, "through_plt", "main")}
+
+
+def test_the_vdso_libc_and_their_caller_are_all_named(db):
+    counts = shape(db, "in_vdso")
+    in_vdso = [s for s in counts if s[0].module == "[vdso]" and "wall_now" in names(s)]
+    assert sum(counts[stack] for stack in in_vdso) > 100
+    for stack in in_vdso:
+        assert all(names(stack)) and names(stack)[-1] == "_start"
+        assert "clock_gettime" in next(f.function for f in stack if "libc" in f.module)
+
+
+def test_kernel_frames_are_named_above_a_complete_user_stack(db):
+    counts = shape(db, "in_kernel")
+    assert complete_share(db) >= 0.999
+    assert {chain[-2:] for chain in callers(counts, "vfs_read")} >= {("in_kernel", "main")}
+    faults = [s for s in through(counts, "handle_mm_fault") if "in_kernel" in names(s)]
+    lines = {next(f for f in stack if f.module != "[kernel]").line for stack in faults}
+    assert line_of("stack_shapes.c", "the page fault") in lines
+    # An address counts from the kernel's start, and so does not tell where that is.
+    assert value(db, "SELECT min(address) FROM stack_frames WHERE module = '[kernel]'") >= 0
+
+
+@pytest.mark.parametrize("arguments, name", [
+    (["early"], "LazyCompile:*generated file.js:7"),
+    (["late"], "LazyCompile:*generated file.js:7"),
+    (["early", "65534"], None),
+    (["none"], None),
+], ids=["map first", "map at exit", "another user's map", "no map"])
+def test_generated_code_is_walked_and_named_by_its_own_map_only(db, arguments, name):
+    result = record(db, build("jit.c"), *arguments)
+    for path in result.stdout.split():
+        os.unlink(path)
+    counts = stacks(db)
+    assert callers(counts, "hot") == {("hot", name, "main")}
+    assert {s[names(s).index("hot") + 1].module for s in through(counts, "hot")} == {"[jit]"}

@@ -1,0 +1,205 @@
+"""A sample gets the names of the very file that ran, wherever that is by now."""
+import csv
+import io
+import json
+import os
+import shutil
+
+import pytest
+
+from harness import PROFCTL, build, profctl, query, record, run, sampling_error, value
+from recorded import callers, line_of, names, ready, recording, stacks, stored_samples, through
+from recorded import wait_until
+
+IN_PID_NAMESPACE = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
+
+
+def burner(name, *flags):
+    return build("burn.c", f"-DHOT={name}", *flags)
+
+
+def assert_only(db, name, where="1"):
+    """`name` is the hot function at its right line, and no other build's name shows."""
+    assert callers(stacks(db, where), name) == {(name, "main")}
+    assert query(db, "SELECT function, line FROM line_profile ORDER BY own_ns DESC LIMIT 1") == [
+        (name, line_of("burn.c", "the hot line"))]
+    assert not query(db, "SELECT 1 FROM function_profile WHERE function = 'impostor'")
+
+
+def attach(db, pid):
+    return profctl("record", "--db", db, "--pid", pid, "--freq", 5000, "--duration", "0.7s")
+
+
+@pytest.mark.parametrize("flags", [
+    ["-fuse-ld=lld"], ["-fuse-ld=mold"], ["-static"], ["-static-pie"], ["-no-pie"],
+    ["-no-pie", "-fuse-ld=lld"], ["-Wl,--build-id=none"]], ids=" ".join)
+def test_every_way_to_link_gives_the_same_lines(db, flags):
+    record(db, burner("hot", *flags), 0.3)
+    assert_only(db, "hot")
+
+
+@pytest.mark.parametrize("replaced", [False, True], ids=["deleted", "replaced"])
+def test_a_running_build_keeps_its_symbols(db, tmp_path, replaced):
+    program = shutil.copy(burner("real"), tmp_path)
+    with ready(program, 60) as target:
+        os.unlink(program)
+        if replaced:
+            shutil.copy(burner("impostor"), program)
+        attach(db, target.pid)
+    assert_only(db, "real")
+    assert value(db, "SELECT module FROM function_profile WHERE function = 'real'") == program
+
+
+@pytest.mark.parametrize("put", ["cp", "cp -p", "cp --remove-destination"])
+def test_builds_that_take_turns_at_one_path_keep_their_own_names(db, put):
+    script = "".join(f"{put} {burner(name)} p; ./p 0.1; " for name in ("aaaa", "bbbb") * 3)
+    record(db, "sh", "-c", script)
+    pids = query(db, "SELECT pid FROM processes WHERE comm = 'p' ORDER BY start_ns")
+    assert len(pids) == 6
+    for (pid,), other in zip(pids, ("bbbb", "aaaa") * 3):
+        counts = stacks(db, "pid = ?", pid)
+        assert not any(other in names(stack) for stack in counts)
+    through(stacks(db), "aaaa"), through(stacks(db), "bbbb")
+
+
+def test_a_bind_mount_shows_what_runs_and_its_debug_file(db, tmp_path):
+    (tmp_path / "seen").mkdir()
+    (tmp_path / "hidden").mkdir()
+    shutil.copy(burner("impostor"), "seen/p")
+    run("objcopy", "--only-keep-debug", burner("real"), "hidden/p.debug")
+    run("objcopy", "--strip-all", "--add-gnu-debuglink=hidden/p.debug", burner("real"), "hidden/p")
+    with ready("unshare", "-m", "sh", "-c", "mount --bind hidden seen && exec seen/p 60") as target:
+        attach(db, target.pid)
+    assert_only(db, "real")
+
+
+@pytest.mark.parametrize("attached", [False, True], ids=["command", "pid"])
+def test_a_binary_on_an_overlay_is_found(db, tmp_path, attached):
+    for name in ("lower", "upper", "merged"):
+        (tmp_path / name).mkdir()
+    shutil.copy(burner("real"), "lower/p")
+    shutil.copy(burner("impostor"), "merged/p")
+    script = ("mount -t tmpfs none upper && mkdir upper/u upper/w && mount -t overlay none "
+              "-o lowerdir=lower,upperdir=upper/u,workdir=upper/w merged && exec merged/p $0")
+    if attached:
+        with ready("unshare", "-m", "sh", "-c", script, 60) as target:
+            attach(db, target.pid)
+    else:
+        record(db, "unshare", "-m", "sh", "-c", script, 0.5)
+    assert_only(db, "real")
+
+
+def test_a_static_binary_in_a_chroot_is_found(db, tmp_path):
+    (tmp_path / "root/bin").mkdir(parents=True)
+    shutil.copy(burner("real", "-static"), "root/bin/sh")
+    record(db, "chroot", "root", "/bin/sh", 0.3)
+    assert_only(db, "real")
+
+
+def test_all_in_a_pid_namespace_sees_that_and_deeper_ones_only(db):
+    script = f"""
+        unshare --pid --fork --kill-child {burner('real')} 60 >started &
+        until [ -s started ]; do sleep 0.05; done
+        pgrep -x burn
+        {PROFCTL} record --db {db} --all --duration 1s"""
+    with ready(burner("impostor"), 60):
+        pid = int(run(*IN_PID_NAMESPACE, "sh", "-c", script).stdout)
+    assert pid > 1
+    assert query(db, "SELECT DISTINCT pid, tid FROM samples WHERE comm = 'burn'") == [(pid, pid)]
+    assert callers(stacks(db), "real") == {("real", "main")}
+
+
+def test_libraries_that_take_turns_at_one_address_split_evenly(db):
+    libraries = [build("plugin.c", "-shared", "-fPIC", f"-DHOT={name}", f"-DROOM={room}")
+                 for name, room in (("aaaa", 200), ("bbbb", 900))]
+    record(db, build("plugins.c"), *libraries)
+    counts = stacks(db)
+    for name in ("aaaa", "bbbb"):
+        assert callers(counts, name) == {(name, "run", "main")}
+    first, second = (through(counts, name).total() for name in ("aaaa", "bbbb"))
+    assert abs(first / (first + second) - 0.5) < sampling_error(0.5, first + second)
+
+
+def assert_each_process_has_one_name(db, expected):
+    processes = query(db, "SELECT process_id, pid FROM processes WHERE comm = 'burn' "
+                          "ORDER BY start_ns")
+    assert len(processes) == len(expected) and len({pid for _, pid in processes}) == 1
+    for (process_id, _), name in zip(processes, expected):
+        counts = stacks(db, "process_id = ?", process_id)
+        assert callers(counts, name) == {(name, "main")}
+        assert {n for stack in counts for n in names(stack)} & set(expected) == {name}
+
+
+def test_an_exec_starts_a_new_process_with_new_symbols(db):
+    first, second = burner("aaaa", "-no-pie"), burner("bbbb", "-no-pie")
+    record(db, first, 0.1, second, 0.1, first, 0.1)
+    assert_each_process_has_one_name(db, ["aaaa", "bbbb", "aaaa"])
+
+
+def test_a_pid_that_is_reused_gets_new_symbols(db):
+    script = "".join(f"echo 499 >/proc/sys/kernel/ns_last_pid; {burner(name, '-no-pie')} 0.1; "
+                     for name in ("aaaa", "bbbb")) + "true"
+    run(*IN_PID_NAMESPACE, PROFCTL, "record", "--db", db, "--freq", 10000, "--", "sh", "-c", script)
+    assert_each_process_has_one_name(db, ["aaaa", "bbbb"])
+
+
+@pytest.mark.parametrize("how", ["move", "fixed"])
+@pytest.mark.parametrize("attached", [False, True], ids=["command", "pid"])
+def test_text_that_was_copied_onto_anonymous_pages_keeps_its_names(db, how, attached):
+    if attached:
+        with ready(build("copied_text.c"), how, 60) as target:
+            attach(db, target.pid)
+    else:
+        record(db, build("copied_text.c"), how, 0.3)
+    assert callers(stacks(db), "hot") == {("hot", "main")}
+
+
+def test_odd_paths_and_thread_names_stay_text(db, tmp_path):
+    program = tmp_path / os.fsdecode(b"a 'b\";\n\x1b[2J\xff\\012")
+    shutil.copy(burner("real"), program)
+    environment = {**os.environ, "THREAD_NAME": os.fsdecode(b"=x;'\x1b[2J\n\xfe")}
+    outputs = [record(db, program, 0.3, env=environment).stderr]
+    assert_only(db, "real")
+    with ready(program, 60, env=environment) as target:
+        outputs.append(attach(db, target.pid).stderr)
+    assert_only(db, "real", "recording_id = 2")
+
+    everything = "SELECT * FROM processes JOIN samples USING (process_id) LIMIT 5"
+    for call in (["list"], ["sql", everything], ["annotate", "real"],
+                 *(["report", "--by", key] for key in ("module", "process", "thread"))):
+        outputs.append(profctl(*call, "--db", db).stdout)
+        assert json.loads(profctl(*call, "--db", db, "--json").stdout)
+    assert not any("\x1b" in output for output in outputs)
+    rows = list(csv.reader(io.StringIO(profctl("sql", "--db", db, "--csv", everything).stdout)))
+    assert len(rows) == 6 and not any(cell.startswith("=") for row in rows for cell in row)
+
+
+def test_a_library_that_is_truncated_in_use_costs_only_itself(db, tmp_path):
+    library = shutil.copy(build("plugin.c", "-shared", "-fPIC", "-DHOT=aaaa", "-DROOM=8"), tmp_path)
+    script = (f"{build('plugins.c')} {library} {library} & sleep 0.1; : >{library}; wait; "
+              f"{burner('real')} 1")
+    record(db, "sh", "-c", script)
+    assert_only(db, "real")
+
+
+def children(pid):
+    return [int(word) for word in run("pgrep", "-P", pid).stdout.split()]
+
+
+def test_workers_hold_no_rights_and_are_replaced_when_they_die(db):
+    script = f"{burner('before')} 0.1; read go; {burner('after')} 0.5"
+    with recording(db, "--", "sh", "-c", script, stdin=-1) as recorder:
+        wait_until(lambda: stored_samples(db) and query(
+            db, "SELECT 1 FROM function_profile WHERE function = 'before'"))
+        (daemon,) = run("pgrep", "-P", recorder.pid, "-x", "profd").stdout.split()
+        workers = children(daemon)
+        assert len(workers) == 2
+        for pid in workers:
+            with open(f"/proc/{pid}/status") as file:
+                status = {key: text.split() for key, text in (line.split(":") for line in file)}
+            assert set(status["Uid"] + status["Gid"]) == {"65534"} and not status["Groups"]
+            assert int(status["CapPrm"][0], 16) == 0 and status["Seccomp"] == ["2"]
+            os.kill(pid, 9)
+        recorder.communicate("\n")
+    assert recorder.returncode == 0
+    assert callers(stacks(db), "after") == {("after", "main")}
