@@ -30,8 +30,8 @@ static void entry_free(void *pointer)
 Binaries *binaries_new(sd_event *loop, void (*on_ready)(Binary *binary, void *context),
                        void *context, GError **error)
 {
-    g_autoptr(Worker) tables = worker_new(loop, error);
-    Worker *symbols = tables ? worker_new(loop, error) : NULL;
+    g_autoptr(Worker) tables = worker_new(loop, WORKER_URGENT, error);
+    Worker *symbols = tables ? worker_new(loop, WORKER_ORDINARY, error) : NULL;
     if (!symbols)
         return NULL;
 

@@ -146,6 +146,10 @@ static void prepare_process(void)
     /* A core dump would hold other processes' stacks. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 
+    /* Every sample carries a stack copy until its table is loaded, and on a busy machine those fill
+     * the ring within one time slice. Without the right to do this, more stacks are cut short. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - 10);
+
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);

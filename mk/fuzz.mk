@@ -40,8 +40,8 @@ fuzz/go_table: $(addprefix $(SEEDS)/go_table/,GO_1_18 GO_1_20)
 $(SEEDS)/go_table/GO_%: tests/workloads/go_table.S
 	@$(LINK_SEED) -D$(@F) -nostdlib -static -s
 
-fuzz/unwind_table: $(SEEDS)/unwind_table/small
-$(SEEDS)/unwind_table/small: tests/fuzz/seeds/unwind_table.hex
+$(addprefix fuzz/,control unwind_table worker_results): fuzz/%: $(SEEDS)/%/small
+$(SEEDS)/%/small: tests/fuzz/seeds/%.hex
 	@mkdir -p $(@D)
 	@sed 's/#.*//' $< | tr -d ' \n' | basenc --base16 --decode >$@
 

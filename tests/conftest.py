@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+import daemons
 import harness
 
 
@@ -25,6 +26,12 @@ def public_path():
     """A folder that every user can enter, which pytest's own are not."""
     with harness.public_directory() as path:
         yield path
+
+
+@pytest.fixture
+def host():
+    with daemons.machine() as machine:
+        yield machine
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -21,6 +21,7 @@ typedef struct {
 
 struct Worker {
     sd_event *loop;
+    WorkerPriority priority;
     pid_t pid;
     int socket;
     sd_event_source *readable;
@@ -33,8 +34,9 @@ static int on_readable(sd_event_source *source, int fd, uint32_t events, void *c
 
 static bool start_process(Worker *worker, GError **error)
 {
-    worker->socket =
-        program_start("libexec/profd", (char *[]){"profd-symbolizer", NULL}, &worker->pid, error);
+    char *argv[] = {"profd-symbolizer", worker->priority == WORKER_URGENT ? "--urgent" : NULL,
+                    NULL};
+    worker->socket = program_start("libexec/profd", argv, &worker->pid, error);
     if (worker->socket < 0)
         return false;
     fcntl(worker->socket, F_SETFL, O_NONBLOCK);
@@ -152,10 +154,11 @@ static int on_readable(sd_event_source *source G_GNUC_UNUSED, int fd, uint32_t e
     return 0;
 }
 
-Worker *worker_new(sd_event *loop, GError **error)
+Worker *worker_new(sd_event *loop, WorkerPriority priority, GError **error)
 {
     g_autoptr(Worker) worker = g_new0(Worker, 1);
     worker->loop = loop;
+    worker->priority = priority;
     worker->timer = loop_timer(loop, on_timer, worker);
     return start_process(worker, error) ? g_steal_pointer(&worker) : NULL;
 }

@@ -32,8 +32,13 @@ typedef struct {
 
 typedef struct Worker Worker;
 
+typedef enum {
+    WORKER_URGENT,   /* keeps the caller's scheduling priority */
+    WORKER_ORDINARY, /* gives up a raised one */
+} WorkerPriority;
+
 /* Starts the process, so that a broken installation shows at once. */
-Worker *worker_new(sd_event *loop, GError **error);
+Worker *worker_new(sd_event *loop, WorkerPriority priority, GError **error);
 /* Fails the requests that are left. */
 void worker_free(Worker *worker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)

@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 enum {
     IDLE_CHECK_MS = 10000,
@@ -85,8 +86,10 @@ static Message *next_request(OpenFiles *files)
     return message_receive(PROGRAM_SOCKET_FD, NULL);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc < 2 || !g_str_equal(argv[1], "--urgent"))
+        setpriority(PRIO_PROCESS, 0, MAX(getpriority(PRIO_PROCESS, 0), 0));
     g_autoptr(GError) error = NULL;
     elf_version(EV_CURRENT);
     auto_fd null = open("/dev/null", O_WRONLY);

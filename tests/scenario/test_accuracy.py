@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from harness import ROOT, build, printed_truth, profctl, query, record, value
-from recorded import complete_share, ready
+from harness import ROOT, build, profctl, query, record, value
+from recorded import complete_share, lockstep_error, ready
 
 
 def cpu_at(log, instant):
@@ -49,14 +49,8 @@ def test_what_inherited_timers_miss_is_told(db):
     assert "kernel counted" in said
 
 
-def short_phase_error(db):
-    truth = printed_truth(record(db, build("lockstep.c"), freq=1000).stdout)["short_share"]
-    time = dict(query(db, "SELECT function, total_ns FROM function_profile"))
-    return abs(time["short_phase"] / (time["short_phase"] + time["long_phase"]) - truth)
-
-
 def test_work_on_the_timers_beat_is_split_right(db):
-    assert short_phase_error(db) <= 0.03
+    assert lockstep_error(db) <= 0.03
 
 
 REAL_PROGRAMS = {

@@ -4,7 +4,7 @@ import contextlib
 import subprocess
 import time
 
-from harness import PROFCTL, WORKLOADS, query
+from harness import PROFCTL, WORKLOADS, build, printed_truth, query, record
 
 Frame = collections.namedtuple("Frame", "function module file line address")
 
@@ -99,3 +99,9 @@ def line_of(source, text):
     lines = (WORKLOADS / source).read_text().splitlines()
     (number,) = [i for i, line in enumerate(lines, 1) if text in line]
     return number
+
+
+def lockstep_error(db):
+    truth = printed_truth(record(db, build("lockstep.c"), freq=1000).stdout)["short_share"]
+    totals = dict(query(db, "SELECT function, total_ns FROM function_profile"))
+    return abs(totals["short_phase"] / (totals["short_phase"] + totals["long_phase"]) - truth)

@@ -1,0 +1,21 @@
+/* What a worker may answer. Whatever decodes must encode to something that decodes again. */
+#include "tests/fuzz/fuzz.h"
+
+#include "symbolizer/client/results.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(data, size);
+    g_autoptr(Description) description = description_decode(bytes, NULL);
+    if (description) {
+        g_autoptr(GBytes) again = description_encode(description);
+        g_assert(g_bytes_equal(again, bytes));
+    }
+    for (size_t count = 0; count < 3; count++) {
+        g_autoptr(Symbols) symbols = symbols_decode(bytes, count, NULL);
+        g_autoptr(GBytes) again = symbols ? symbols_encode(symbols) : NULL;
+        g_autoptr(Symbols) decoded = again ? symbols_decode(again, count, NULL) : NULL;
+        g_assert(!symbols || decoded);
+    }
+    return 0;
+}

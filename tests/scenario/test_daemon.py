@@ -1,0 +1,164 @@
+"""The always-on profile, and recordings through the running daemon."""
+import contextlib
+import sqlite3
+import subprocess
+
+import pytest
+
+from daemons import survive_kills
+from harness import AS_NOBODY, build, query, value
+from recorded import line_of, wait_until
+
+
+def test_recordings_at_several_rates_and_the_always_on_profile_each_count_once(host):
+    host.start()
+    target = host.spawn("sh", "-c", f"read go; exec {build('burn.c')} 3", stdin=subprocess.PIPE)
+    recorders = [host.spawn("./profctl", "record", "--pid", target.inner_pid, "--freq", freq)
+                 for freq in (1000, 3000, 7000)]
+    wait_until(lambda: host.status()["daemon"]["running_recordings"] == 3)
+    target.communicate("\n")
+    assert [recorder.wait() for recorder in recorders] == [0, 0, 0]
+
+    rows = query(host.db, "SELECT frequency, samples, cpu_ns / 1e9, lost FROM recordings "
+                          "WHERE kind = 'record'")
+    assert len(rows) == 3
+    for frequency, samples, seconds, lost in rows:
+        assert (seconds, lost) == (pytest.approx(3, rel=0.03), 0)
+        assert samples == pytest.approx(3 * frequency, rel=0.05)
+
+    # A per-CPU timer meets a task that shares its CPU by chance: four deviations of 300 samples.
+    host.await_flush()
+    assert host.always_on_seconds(target.inner_pid) == pytest.approx(3, rel=0.23)
+    report = host.profctl("report", "--since", "-5min", "--comm", "burn", "--by", "line").stdout
+    assert f"burn.c:{line_of('burn.c', 'the hot line')}" in report
+    assert "the hot line" in host.profctl("annotate", "--since", "-5min", "burn.c").stdout
+
+
+def test_a_restart_continues_the_history_and_a_stop_loses_nothing(host):
+    pids = []
+    for _ in range(2):
+        host.start("--freq", 1000)
+        target = host.spawn(build("burn.c"), 1)
+        target.wait()
+        pids.append(target.inner_pid)
+        host.signal("TERM")
+        assert host.daemon.wait() == 0 and not host.socket.exists()
+    assert value(host.db, "SELECT count(*) FROM recordings") == 1
+    assert [host.always_on_seconds(pid) for pid in pids] == pytest.approx([1, 1], rel=0.13)
+    assert "not running" in host.profctl("status", status=3).stdout
+
+
+def test_with_frequency_0_it_samples_only_on_request(host):
+    host.start("--freq", 0)
+    for _ in range(2):
+        assert "burn.c" in host.profctl("record", "--", build("burn.c"), 0.2).stderr
+    assert query(host.db, "SELECT DISTINCT kind FROM recordings") == [("record",)]
+    wait_until(lambda: "symbolizer" not in host.run("ps", "-eo", "args").stdout)
+
+
+def test_a_member_records_and_deletes_only_their_own(host):
+    host.start()
+    member = host.member()
+    roots = host.spawn(build("burn.c"), 600)
+    theirs = host.spawn(*member, build("burn.c"), 600)
+    assert roots.stdout.readline() and theirs.stdout.readline()
+    host.profctl("record", "--pid", theirs.inner_pid, "--duration", "0.5s", "--name", "theirs",
+                 user=member)
+    host.profctl("record", "--pid", roots.inner_pid, "--duration", "0.2s", "--name", "roots")
+    assert "burn.c" in host.profctl("record", "--", build("burn.c"), 0.2, user=member).stderr
+    assert "hot" in host.profctl("report", "--recording", "theirs", user=member).stdout
+
+    for refused in (["record", "--pid", roots.inner_pid], ["record", "--all"],
+                    ["record", "--pid", f"{theirs.inner_pid},{roots.inner_pid}"],
+                    ["record", "--cgroup", "/"], ["delete", "roots"]):
+        assert "sudo" in host.profctl(*refused, user=member, status=1).stderr
+    host.profctl("delete", "theirs", user=member)
+    host.profctl("vacuum", user=member)
+    assert query(host.db, "SELECT name FROM recordings WHERE name NOT NULL") == [("roots",)]
+
+
+def test_a_members_recording_does_not_follow_a_program_that_becomes_root(host):
+    host.start()
+    host.run("install", "-m", "4755", build("burn.c"), "privileged")
+    host.profctl("record", "--name", "mine", "--", "sh", "-c",
+                 f"./privileged 0.3; {build('burn.c')} 0.1", user=host.member())
+    seconds = dict(query(host.db, """SELECT comm, sum(weight_ns) / 1e9 FROM samples WHERE
+        recording_id = (SELECT id FROM recordings WHERE name = 'mine') GROUP BY comm"""))
+    assert seconds["burn"] > 0.09 and seconds.get("privileged", 0) < 0.005
+
+
+def test_a_stranger_can_neither_record_nor_read(host):
+    host.start()
+    for call in (["record", "--", "true"], ["status"], ["list", "--db", host.db]):
+        (line,) = host.profctl(*call, user=AS_NOBODY, status=1).stderr.splitlines()
+        assert "group" in line
+
+
+def test_a_second_daemon_is_refused(host):
+    host.start()
+    for other in (["--db", "other.db"], ["--socket", "other"]):
+        assert "another" in host.run(*host.profd, *other, status=1).stderr
+    assert host.status()["daemon"]["pid"] == host.daemon.inner_pid
+    assert not (host.folder / "other.db").exists()
+
+
+def test_a_reload_takes_a_good_file_and_keeps_the_old_one_for_a_bad_file(host):
+    host.start()
+    host.config.write_bytes(b"\xef\xbb\xbf[profd]\r\nFreq = 49\r\nmax-age = 1d\r\n")
+    host.signal("HUP")
+    assert "reloaded" in host.daemon.stderr.readline()
+    wait_until(lambda: host.status()["daemon"]["frequency"] == 49)
+
+    host.config.write_text("[profd]\nfreq = 10\nmax-age = long\n")
+    host.signal("HUP")
+    assert f"{host.config}:3: max-age" in host.daemon.stderr.readline()
+    daemon = host.status()["daemon"]
+    assert (daemon["frequency"], daemon["max_age_ns"]) == (49, 86400e9)
+
+
+def test_kills_leave_a_whole_store(host):
+    survive_kills(host, [0.05, 0.5, 2.5, 7.5])
+
+
+def test_a_reader_that_stays_does_not_stall_sampling_and_the_log_shrinks_after(host):
+    host.start()
+    host.spawn(build("burn.c"), 600)
+    with contextlib.closing(sqlite3.connect(f"file:{host.db}?mode=ro", uri=True)) as reader:
+        reader.execute("BEGIN")
+        seen = reader.execute("SELECT count(*) FROM recordings").fetchall()
+        while not host.status()["store"]["wal_pinned"]:
+            host.profctl("record", "--all", "--freq", 20000, "--duration", "2s")
+        assert "reader" in host.profctl("status").stdout
+        assert reader.execute("SELECT count(*) FROM recordings").fetchall() == seen
+        pinned_size = host.status()["store"]["wal_size_bytes"]
+    wait_until(lambda: host.status()["store"]["wal_size_bytes"] < pinned_size / 2)
+    assert value(host.db, "SELECT sum(lost) FROM recordings") == 0
+    assert query(host.db, "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_samples_that_find_the_ring_full_are_counted(host):
+    host.start("--freq", 0)
+    target = host.spawn("sh", "-c", f"read go; exec {build('burn.c')} 3",
+                        stdin=subprocess.PIPE)
+    recorder = host.spawn("./profctl", "record", "--pid", target.inner_pid, "--freq", 20000,
+                          stderr=subprocess.PIPE)
+    wait_until(lambda: host.status()["daemon"]["running_recordings"])
+    host.signal("STOP")
+    target.communicate("\n")
+    host.signal("CONT")
+    recorder.wait()
+    ((samples, lost, seconds),) = query(
+        host.db, "SELECT samples, lost, kernel_cpu_ns / 1e9 FROM recordings")
+    assert lost > 0 and "lost" in recorder.stderr.read()
+    assert samples + lost == pytest.approx(seconds * 20000, rel=0.05)
+
+
+def test_binaries_that_come_and_go_leave_no_descriptors_behind(host):
+    host.start("--freq", 1000)
+    descriptors = host.descriptors()
+    host.run("sh", "-c", 'for i in $(seq 600); do cp $0 b$i; ./b$i 0.003; rm b$i; done',
+             build("burn.c"))
+    assert host.descriptors() > descriptors + 50
+    wait_until(lambda: host.descriptors() < descriptors + 50)
+    host.await_flush()
+    assert value(host.db, "SELECT count(*) FROM function_profile WHERE function = 'hot'") > 300
