@@ -56,19 +56,12 @@ def test_builds_that_take_turns_at_one_path_keep_their_own_names(db, put):
     record(db, "sh", "-c", script)
     pids = query(db, "SELECT pid FROM processes WHERE comm = 'p' ORDER BY start_ns")
     assert len(pids) == 6
-<<<<<<< Updated upstream
-    for (pid,), other in zip(pids, ("bbbb", "aaaa") * 3):
-        counts = stacks(db, "pid = ?", pid)
-        assert not any(other in names(stack) for stack in counts)
-    through(stacks(db), "aaaa"), through(stacks(db), "bbbb")
-=======
     for (pid,), (name, other) in zip(pids, [("aaaa", "bbbb"), ("bbbb", "aaaa")] * 3):
         counts = stacks(db, "pid = ?", pid)
         assert not any(other in names(stack) for stack in counts)
         # A file that is overwritten in place may be gone before it is read. Then it has no names.
         if "remove" in put or (pid,) == pids[-1]:
             assert callers(counts, name) == {(name, "main")}
->>>>>>> Stashed changes
 
 
 def test_a_bind_mount_shows_what_runs_and_its_debug_file(db, tmp_path):
