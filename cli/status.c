@@ -71,12 +71,13 @@ static void print_json(const Status *status)
     json_t *daemon =
         !status->is_running
             ? json_null()
-            : json_pack("{sI sI sI sI sI sI sI sI so so}", "pid", figures->pid, "uptime_ns",
+            : json_pack("{sI sI sI sI sI sI sI sI sI so so}", "pid", figures->pid, "uptime_ns",
                         figures->uptime_ns, "cpu_ns", figures->cpu_ns, "memory_bytes",
                         figures->memory_bytes, "frequency", figures->frequency_hz, "samples",
-                        figures->samples, "lost", figures->lost, "running_recordings",
-                        figures->recordings, "max_size_bytes", json_known(figures->max_size_bytes),
-                        "max_age_ns", json_known(figures->max_age_ns));
+                        figures->samples, "copied", figures->copied, "lost", figures->lost,
+                        "running_recordings", figures->recordings, "max_size_bytes",
+                        json_known(figures->max_size_bytes), "max_age_ns",
+                        json_known(figures->max_age_ns));
     json_t *kept =
         !status->has_store
             ? json_null()

@@ -67,6 +67,7 @@ typedef struct {
     int64_t memory_bytes; /* likewise: what is resident */
     int64_t frequency_hz; /* of the always-on profile */
     int64_t samples;      /* of the always-on profile, since the daemon started */
+    int64_t copied;       /* of those, how many needed a copy of the stack */
     int64_t lost;
     int64_t recordings; /* that are running */
     int64_t max_size_bytes;

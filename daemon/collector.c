@@ -51,6 +51,7 @@ static bool write_sample(Collector *collector, Stream *stream, const RawSample *
     const SampleRecord *record = raw->record;
     raw->process->was_sampled = true;
     stream->samples++;
+    stream->copied += record->end == WALK_COPIED;
     recording_writer_add_sample(stream->writer,
                                 &(Sample){
                                     .time_ns = record->header.time_ns + stream->epoch_offset_ns,

@@ -20,6 +20,7 @@ typedef struct {
     uint32_t id;
     int64_t opened_ns;
     uint64_t samples;
+    uint64_t copied; /* samples whose walk the kernel left to the daemon */
     uint64_t lost;
     size_t waiting; /* samples taken and not yet written */
     bool was_throttled;

@@ -21,6 +21,7 @@ struct History {
     uint32_t frequency_hz;
     GError *start_error;
     uint64_t earlier_samples; /* of the recorders before this one */
+    uint64_t earlier_copied;
     uint64_t earlier_lost;
     uint64_t logged_lost;
 };
@@ -46,6 +47,7 @@ static void on_end(const GError *error, void *context)
     if (error)
         log_limited("%s", error->message);
     history->earlier_samples += recorder_samples(history->recorder);
+    history->earlier_copied += recorder_copied(history->recorder);
     history->earlier_lost = lost(history);
     daemon_release(history->daemon, g_steal_pointer(&history->recorder));
     loop_timer_set(history->tick, 0);
@@ -155,6 +157,7 @@ void history_report(const History *history, DaemonFigures *figures, GPtrArray *p
     const Recorder *recorder = history->recorder;
     figures->frequency_hz = recorder ? history->frequency_hz : 0;
     figures->samples = history->earlier_samples + (recorder ? recorder_samples(recorder) : 0);
+    figures->copied = history->earlier_copied + (recorder ? recorder_copied(recorder) : 0);
     figures->lost = lost(history);
     figures->recordings = history->daemon->recorders->len - (recorder != NULL);
 

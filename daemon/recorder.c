@@ -160,6 +160,11 @@ uint64_t recorder_samples(const Recorder *recorder)
     return recorder->stream->samples;
 }
 
+uint64_t recorder_copied(const Recorder *recorder)
+{
+    return recorder->stream->copied;
+}
+
 uint64_t recorder_lost(const Recorder *recorder)
 {
     return recorder->stream->lost + recording_writer_dropped(recorder->stream->writer);

@@ -39,6 +39,7 @@ void recorder_stop(Recorder *recorder);
 
 int64_t recorder_id(const Recorder *recorder);
 uint64_t recorder_samples(const Recorder *recorder);
+uint64_t recorder_copied(const Recorder *recorder);
 /* In the kernel, in the daemon, and for want of a store to write to. */
 uint64_t recorder_lost(const Recorder *recorder);
 bool recorder_was_throttled(const Recorder *recorder);
