@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "common/fd.h"
 #include "daemon/cpus.h"
+#include "daemon/opener/client.h"
 
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -39,7 +40,11 @@ struct perf_event_attr event_attributes(enum perf_sw_ids config)
 
 int event_open(const struct perf_event_attr *attributes, pid_t pid, int cpu, unsigned long flags)
 {
-    return syscall(SYS_perf_event_open, attributes, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+    int fd = syscall(SYS_perf_event_open, attributes, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+    if (fd >= 0 || errno != EACCES)
+        return fd;
+    return opener_ask(&(OpenerRequest){*attributes, pid, cpu},
+                      flags & PERF_FLAG_PID_CGROUP ? pid : -1);
 }
 
 /* Closing alone does not stop an event that has heirs. */

@@ -15,7 +15,7 @@
 #include <systemd/sd-daemon.h>
 
 static ConfigSources sources;
-static gboolean is_private, allow_unsafe_kernel, wants_version;
+static gboolean is_private, allow_unsafe_kernel, wants_check, wants_version;
 
 static bool parse_arguments(int argc, char **argv, GError **error)
 {
@@ -35,6 +35,7 @@ static bool parse_arguments(int argc, char **argv, GError **error)
          "How long history is kept (30d)", "TIME"},
         {"allow-unsafe-kernel", 0, 0, G_OPTION_ARG_NONE, &allow_unsafe_kernel,
          "Run on a kernel release that BPF can deadlock", NULL},
+        {"check", 0, 0, G_OPTION_ARG_NONE, &wants_check, "Check the settings, and exit", NULL},
         {"version", 0, 0, G_OPTION_ARG_NONE, &wants_version, "Print the version", NULL},
         {"private", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &is_private, NULL, NULL},
         G_OPTION_ENTRY_NULL,
@@ -170,6 +171,8 @@ static bool run(int argc, char **argv, GError **error)
         return puts("profd " PROFD_VERSION) >= 0;
     if (!config_load(&sources, &config, error))
         return false;
+    if (wants_check)
+        return !config.frequency_hz || kernel_check_frequency(config.frequency_hz, error);
 
     prepare_process();
     g_autoptr(Daemon) daemon = daemon_new(&config, is_private);

@@ -31,7 +31,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-programs: $(BUILD)/profd $(BUILD)/profctl $(BUILD)/profd-symbolizer
+programs: $(BUILD)/profd $(BUILD)/profctl $(BUILD)/profd-symbolizer $(BUILD)/profd-events
 
 $(BUILD)/profd: $(BUILD)/daemon/main.o $(ARCHIVE)
 	@$(LINK)
@@ -40,6 +40,9 @@ $(BUILD)/profctl: $(BUILD)/cli/main.o $(ARCHIVE)
 	@$(LINK)
 
 $(BUILD)/profd-symbolizer: $(BUILD)/symbolizer/worker/main.o $(ARCHIVE)
+	@$(LINK)
+
+$(BUILD)/profd-events: $(BUILD)/daemon/opener/main.o $(ARCHIVE)
 	@$(LINK)
 
 $(ARCHIVE): $(call objects,$(filter-out %/main.c,$(SOURCES)))
