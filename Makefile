@@ -7,11 +7,13 @@ SUBMAKE = $(MAKE) --no-print-directory
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 export BUILD PYTHONDONTWRITEBYTECODE = 1
 
-.PHONY: all install uninstall demo test test-sanitized fuzz lint format bench clean
+.PHONY: all install uninstall demo test test-all test-slow test-guest test-sanitized fuzz \
+	lint format bench clean
 
 all:
 	@scripts/packages check build
 	+@$(SUBMAKE) -f mk/build.mk programs
+	+@$(SUBMAKE) -f mk/manual.mk
 
 install: all
 install uninstall:
@@ -27,6 +29,19 @@ test:
 	@scripts/packages install build test
 	+@$(SUBMAKE) $(JOBS) -f mk/build.mk programs test-tools unit-tests
 	$(PYTHON) -m pytest
+
+test-all:
+	+@for suite in test test-slow test-guest fuzz; do $(SUBMAKE) $$suite || exit; done
+
+test-slow:
+	@scripts/packages install build test slow
+	+@$(SUBMAKE) $(JOBS) -f mk/build.mk programs test-tools
+	$(PYTHON) -m pytest tests/slow
+
+# GUEST_KERNELS=6.1 runs one guest.
+test-guest:
+	@scripts/packages install build guest
+	$(PYTHON) -m pytest tests/guest
 
 test-sanitized:
 	@scripts/packages install build test

@@ -36,9 +36,9 @@ def build(source, *flags, compiler=None):
     return program
 
 
-def run(*command, status=0, **options):
+def run(*command, status=0, timeout=300, **options):
     result = subprocess.run([str(word) for word in command], capture_output=True, text=True,
-                            errors="replace", timeout=300, **options)
+                            errors="replace", timeout=timeout, **options)
     assert result.returncode == status, result.stdout + result.stderr
     return result
 
