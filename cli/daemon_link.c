@@ -38,7 +38,8 @@ int daemon_connect(const char *socket_option, GError **error)
     return -1;
 }
 
-int daemon_start_private(const char *store_path, bool allow_unsafe_kernel, GError **error)
+int daemon_start_private(const char *store_path, bool allow_unsafe_kernel, pid_t *pid,
+                         GError **error)
 {
     char *argv[] = {"profd",
                     "--private",
@@ -48,8 +49,7 @@ int daemon_start_private(const char *store_path, bool allow_unsafe_kernel, GErro
                     (char *)store_path,
                     allow_unsafe_kernel ? "--allow-unsafe-kernel" : NULL,
                     NULL};
-    pid_t pid;
-    return program_start("sbin", argv, &pid, error);
+    return program_start("sbin", argv, pid, error);
 }
 
 Message *daemon_receive(int connection, GError **error)

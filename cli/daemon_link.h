@@ -10,7 +10,8 @@ const char *daemon_socket_path(const char *socket_option);
 int daemon_connect(const char *socket_option, GError **error);
 
 /* Starts a daemon for one recording into this store, and gives the connection to it. */
-int daemon_start_private(const char *store_path, bool allow_unsafe_kernel, GError **error);
+int daemon_start_private(const char *store_path, bool allow_unsafe_kernel, pid_t *pid,
+                         GError **error);
 
 /* The daemon's next message. CONTROL_FAILED, and the end of the connection, become errors. */
 Message *daemon_receive(int connection, GError **error);

@@ -102,7 +102,8 @@ static bool read_options(char **argv, Options *options, GError **error)
 }
 
 /* Sets *private_store to the store of a private daemon, or leaves it NULL for the running one. */
-static int reach_daemon(const Options *options, const char **private_store, GError **error)
+static int reach_daemon(const Options *options, const char **private_store, pid_t *private_pid,
+                        GError **error)
 {
     *private_store = store_path_given(options->store.db);
     if (*private_store && geteuid() != 0 && daemon_has_store(options->store.socket, *private_store))
@@ -121,7 +122,7 @@ static int reach_daemon(const Options *options, const char **private_store, GErr
         fail_usage(error, "--db is empty; give it a file's path");
         return -1;
     }
-    return daemon_start_private(*private_store, options->allow_unsafe_kernel, error);
+    return daemon_start_private(*private_store, options->allow_unsafe_kernel, private_pid, error);
 }
 
 /* The folder may be the caller's, who could put a link to another file in the store's place. */
@@ -142,7 +143,7 @@ static bool start(RecordSession *session, const Options *options, const Quarry *
                   GError **error)
 {
     const char *private_store = NULL;
-    session->connection = reach_daemon(options, &private_store, error);
+    session->connection = reach_daemon(options, &private_store, &session->private_pid, error);
     if (session->connection < 0)
         return false;
     bool makes_store = private_store && !g_file_test(private_store, G_FILE_TEST_EXISTS);

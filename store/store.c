@@ -34,7 +34,13 @@ static bool may_create_beside(const char *path)
 static bool check_path(const char *path, StoreAccess access, GError **error)
 {
     struct stat status;
-    if (stat(path, &status) != 0) {
+    int failure = stat(path, &status) == 0 ? 0 : errno;
+    if (failure == EACCES || (failure == 0 && !may(path, R_OK)))
+        return fail(error,
+                    "no permission to read %s; use sudo, or join its group (for the "
+                    "system's store, profd) and log in again",
+                    path);
+    if (failure != 0) {
         if (errno != ENOENT)
             return fail(error,
                         "cannot open %s: %s; check the path, or name another store with --db", path,
@@ -49,8 +55,6 @@ static bool check_path(const char *path, StoreAccess access, GError **error)
     if (!S_ISREG(status.st_mode))
         return fail(error, "%s is %s; name a store's file with --db", path,
                     S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
-    if (!may(path, R_OK))
-        return fail(error, "no permission to read %s; join its group, or use sudo", path);
     /* Root could write to a file without write permission, which its owner has asked it not to. */
     if (access != STORE_READ && (!may(path, W_OK) || !(status.st_mode & 0222)))
         return fail(error, "%s is read-only; make it writable, or name another store with --db",

@@ -57,8 +57,10 @@ class Machine:
     def status(self):
         return json.loads(self.profctl("status", "--json").stdout)
 
-    def descriptors(self):
-        return len(self.run("ls", f"/proc/{self.daemon.inner_pid}/fd").stdout.split())
+    def descriptors(self, pattern):
+        """How many of the daemon's descriptors lead to something with such a name."""
+        return len(self.run("find", f"/proc/{self.daemon.inner_pid}/fd", "-ignore_readdir_race",
+                            "-lname", pattern).stdout.split())
 
     def always_on_seconds(self, pid):
         return value(self.db, """SELECT total(weight_ns) / 1e9 FROM samples WHERE pid = ? AND

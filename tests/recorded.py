@@ -89,8 +89,8 @@ def callers(counts, function):
 
 def complete_share(db):
     """Of the newest recording's user stacks. No sample may have been lost."""
-    ((samples, truncated, lost),) = query(
-        db, "SELECT samples - kernel_only, truncated, lost FROM recordings ORDER BY id DESC LIMIT 1")
+    ((samples, truncated, lost),) = query(db, """SELECT samples - kernel_only, truncated, lost
+        FROM recordings ORDER BY id DESC LIMIT 1""")
     assert lost == 0 and samples >= 1000
     return 1 - truncated / samples
 

@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 
 enum {
     LOOK_AGAIN_MS = 200,
@@ -37,9 +38,18 @@ RecordSession record_session_prepare(sigset_t *previous_mask)
     return (RecordSession){.connection = -1, .signals = signalfd(-1, &set, SFD_CLOEXEC)};
 }
 
-void record_session_clear(RecordSession *session)
+/* A private daemon's store is one whole file, free of locks, only once the daemon has exited. */
+static void hang_up(RecordSession *session)
 {
     fd_clear(&session->connection);
+    if (session->private_pid > 0)
+        TEMP_FAILURE_RETRY(waitpid(session->private_pid, NULL, 0));
+    session->private_pid = 0;
+}
+
+void record_session_clear(RecordSession *session)
+{
+    hang_up(session);
     fd_clear(&session->signals);
     g_clear_pointer(&session->store_path, g_free);
 }
@@ -75,7 +85,7 @@ static void show_progress(const RecordSession *session, const Message *message)
             session->recording_id, count);
 }
 
-static Heard listen_to_daemon(const RecordSession *session, bool shows_progress, GError **error)
+static Heard listen_to_daemon(RecordSession *session, bool shows_progress, GError **error)
 {
     g_autoptr(Message) message = daemon_receive(session->connection, error);
     if (message && message->kind == CONTROL_PROGRESS) {
@@ -85,6 +95,7 @@ static Heard listen_to_daemon(const RecordSession *session, bool shows_progress,
     }
     if (shows_progress)
         erase_progress();
+    hang_up(session);
     if (!message)
         return HEARD_FAILURE;
     g_autoptr(GVariant) warning = message_decode(message->body, "ay");

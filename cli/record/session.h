@@ -5,7 +5,8 @@
 
 typedef struct {
     int connection;
-    int signals; /* a signalfd for those that end a recording */
+    pid_t private_pid; /* of a daemon that was started for this recording, or 0 */
+    int signals;       /* a signalfd for those that end a recording */
     int64_t recording_id;
     char *store_path;
 } RecordSession;

@@ -29,12 +29,13 @@ def busy_host(host):
     """Afterwards the daemon must still answer, and have sampled all along."""
     host.start()
     host.spawn(build("burn.c"), 600)
-    descriptors = host.descriptors()
+    sockets = host.descriptors("socket:*")
     yield host
     before = host.status()["daemon"]["samples"]
     wait_until(lambda: host.status()["daemon"]["samples"] > before)
     assert host.status()["daemon"]["lost"] == 0
-    wait_until(lambda: host.descriptors() < descriptors + 30)
+    wait_until(lambda: host.descriptors("socket:*") == sockets)
+    assert host.descriptors("/dev/null") <= 1
 
 
 def test_malformed_requests_are_refused_with_a_reason(busy_host):

@@ -81,7 +81,7 @@ def test_a_members_recording_does_not_follow_a_program_that_becomes_root(host):
     host.start()
     host.run("install", "-m", "4755", build("burn.c"), "privileged")
     host.profctl("record", "--name", "mine", "--", "sh", "-c",
-                 f"./privileged 0.3; {build('burn.c')} 0.1", user=host.member())
+                 f"{host.folder}/privileged 0.3; {build('burn.c')} 0.1", user=host.member())
     seconds = dict(query(host.db, """SELECT comm, sum(weight_ns) / 1e9 FROM samples WHERE
         recording_id = (SELECT id FROM recordings WHERE name = 'mine') GROUP BY comm"""))
     assert seconds["burn"] > 0.09 and seconds.get("privileged", 0) < 0.005
@@ -155,10 +155,9 @@ def test_samples_that_find_the_ring_full_are_counted(host):
 
 def test_binaries_that_come_and_go_leave_no_descriptors_behind(host):
     host.start("--freq", 1000)
-    descriptors = host.descriptors()
     host.run("sh", "-c", 'for i in $(seq 600); do cp $0 b$i; ./b$i 0.003; rm b$i; done',
              build("burn.c"))
-    assert host.descriptors() > descriptors + 50
-    wait_until(lambda: host.descriptors() < descriptors + 50)
+    assert host.descriptors(f"{host.folder}/b*") > 0
+    wait_until(lambda: host.descriptors(f"{host.folder}/b*") == 0)
     host.await_flush()
     assert value(host.db, "SELECT count(*) FROM function_profile WHERE function = 'hot'") > 300

@@ -22,7 +22,8 @@ def installed(public_path):
 def test_the_command_keeps_its_input_environment_and_status(db):
     probe = "cat; echo $WORD; ls /proc/$$/fd; grep ^Sig[BI] /proc/self/status; exit 7"
     options = {"input": "in\n", "env": {**os.environ, "WORD": "kept"}, "status": 7}
-    assert record(db, "sh", "-c", probe, **options).stdout == run("sh", "-c", probe, **options).stdout
+    unprofiled = run("sh", "-c", probe, **options).stdout
+    assert record(db, "sh", "-c", probe, **options).stdout == unprofiled
 
 
 def test_a_command_that_is_killed_gives_the_shells_status(db):
@@ -91,6 +92,12 @@ def test_profctls_death_ends_the_recording_and_keeps_it(db):
         recorder.kill()
         wait_until(lambda: value(db, "SELECT status FROM recordings") == "finished")
         assert target.poll() is None
+
+
+def test_the_store_is_one_whole_file_when_record_returns(db, tmp_path):
+    run("sh", "-c", f"{PROFCTL} record --db {db} -- {build('burn.c')} 0.2 >/dev/null 2>&1; "
+                    f"cp {db} copy.db")
+    assert query(tmp_path / "copy.db", "SELECT status FROM recordings") == [("finished",)]
 
 
 def test_two_recorders_share_a_store(db):
