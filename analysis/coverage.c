@@ -1,5 +1,7 @@
 #include "analysis/coverage.h"
 
+#include <inttypes.h>
+
 static int compare_gaps(const void *left, const void *right)
 {
     const SymbolGap *a = left, *b = right;
@@ -61,23 +63,42 @@ bool module_is_built_here(const ProfileModule *module, bool own)
            !g_regex_match_simple("^(/usr)?/(s?bin|lib\\w*)/", module->path, G_REGEX_RAW, 0);
 }
 
+static char *describe_remedy(const ProfileModule *module, bool own)
+{
+    const char *lack = module->level >= SYMBOLS_LINES ? "has no line information for that code"
+                       : module->level == SYMBOLS_FUNCTIONS ? "has no line information"
+                                                            : "is stripped";
+    /* What the always-on profile has stored cannot be changed while it is written. */
+    g_autofree char *then =
+        module->recording_id
+            ? g_strdup_printf("run profctl symbolize --recording %" PRId64, module->recording_id)
+            : g_strdup("use profctl record");
+    if (!module_is_built_here(module, own))
+        return g_strdup_printf("%s; install its -dbgsym or -dbg package or set DEBUGINFOD_URLS, "
+                               "and %s",
+                               lack, then);
+    if (module->missing_file)
+        return g_strdup_printf("lacks its debug file %s; put that back, and %s",
+                               module->missing_file, then);
+    if (module->level >= SYMBOLS_FUNCTIONS)
+        return g_strdup_printf("%s; rebuild it with -g", lack);
+    return module->recording_id
+               ? g_strdup_printf("%s; rebuild it with -g, and do not strip it, or %s --debug-dir "
+                                 "DIR with its debug file in DIR",
+                                 lack, then)
+               : g_strdup_printf("%s; rebuild it with -g, and do not strip it", lack);
+}
+
 char *symbol_gap_describe(const ProfileModule *module, bool own)
 {
+    if (g_str_equal(module->path, "[jit]"))
+        return g_strdup_printf(
+            "is generated code without names: %s; run node with --perf-basic-prof, and java with "
+            "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+            module->problem ?: "its perf map leaves it out");
     if (module->problem)
         return g_strdup_printf("has no symbols to go by: %s", module->problem);
     if (g_str_equal(module->path, "[kernel]"))
         return g_strdup("has no symbols; check that /proc/kallsyms shows addresses to root");
-    if (g_str_equal(module->path, "[jit]"))
-        return g_strdup("is generated code without names");
-
-    const char *lack = module->level >= SYMBOLS_LINES ? "has no line information for that code"
-                       : module->level == SYMBOLS_FUNCTIONS ? "has no line information"
-                                                            : "is stripped";
-    if (!module_is_built_here(module, own))
-        return g_strdup_printf("%s; install its -dbgsym or -dbg package, and record again", lack);
-    if (module->missing_file)
-        return g_strdup_printf("lacks its debug file %s; put that back, and record again",
-                               module->missing_file);
-    return g_strdup_printf("%s; rebuild it with -g%s", lack,
-                           module->level < SYMBOLS_FUNCTIONS ? ", and do not strip it" : "");
+    return describe_remedy(module, own);
 }

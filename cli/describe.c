@@ -72,6 +72,13 @@ void describe_selection(const Screen *screen, const Selection *selection, const 
     }
 }
 
+void describe_gap(const Screen *screen, const CallTree *tree, const SymbolGap *gap)
+{
+    g_autofree char *share = format_rough_share(gap->no_line_ns, tree->weight_ns);
+    g_autofree char *advice = symbol_gap_describe(gap->module, gap->own);
+    screen_say(screen, STYLE_WARM, "%s is in %s, which %s.", share, gap->module->path, advice);
+}
+
 void describe_gaps(const Screen *screen, const CallTree *tree, const Coverage *coverage,
                    bool lines_matter)
 {
@@ -80,9 +87,7 @@ void describe_gaps(const Screen *screen, const CallTree *tree, const Coverage *c
         int64_t hidden_ns = lines_matter || gap->own ? gap->no_line_ns : gap->unnamed_ns;
         if (hidden_ns < tree->weight_ns / (gap->own ? 100 : 20))
             continue;
-        g_autofree char *share = format_rough_share(gap->no_line_ns, tree->weight_ns);
-        g_autofree char *advice = symbol_gap_describe(gap->module, gap->own);
-        screen_say(screen, STYLE_WARM, "%s is in %s, which %s.", share, gap->module->path, advice);
+        describe_gap(screen, tree, gap);
         shown++;
     }
 }

@@ -16,6 +16,9 @@ void describe_recording(const Screen *screen, const Recording *recording, const 
 void describe_selection(const Screen *screen, const Selection *selection, const char *title,
                         const char *detail);
 
+/* A binary's share of the time, what it lacks, and how to get that. */
+void describe_gap(const Screen *screen, const CallTree *tree, const SymbolGap *gap);
+
 /* A line for each binary that hides a good share of the time for want of names, or of lines. */
 void describe_gaps(const Screen *screen, const CallTree *tree, const Coverage *coverage,
                    bool lines_matter);

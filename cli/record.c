@@ -5,6 +5,7 @@
 #include "cli/record/session.h"
 #include "cli/store_path.h"
 #include "cli/summary.h"
+#include "cli/symbolize/recording.h"
 #include "cli/verbs.h"
 #include "common/error.h"
 #include "common/fd.h"
@@ -175,6 +176,12 @@ static void withdraw(RecordSession *session, const Options *options)
         store_path_delete(session->store_path, options->store.socket, session->recording_id, NULL);
 }
 
+static bool conclude(const RecordSession *session, GError **error)
+{
+    symbolize_new_recording(session->store_path, session->recording_id, session->signals);
+    return summary_print(session->store_path, session->recording_id, error);
+}
+
 int verb_record(int argc G_GNUC_UNUSED, char **argv, GError **error)
 {
     g_auto(Options) options = {0};
@@ -197,7 +204,7 @@ int verb_record(int argc G_GNUC_UNUSED, char **argv, GError **error)
     /* Whatever becomes of the recording, the command runs to its own end. */
     g_autoptr(GError) failure = NULL;
     if (!record_session_run(&session, quarry, options.duration_ns, &failure) ||
-        !summary_print(session.store_path, session.recording_id, &failure))
+        !conclude(&session, &failure))
         log_message("%s", failure->message);
     int status = quarry->command ? record_session_await_command(&session, quarry->command) : 0;
     return status == 0 && failure ? 1 : status;

@@ -147,7 +147,9 @@ static void print_findings(const Screen *screen, const char *store_path, const S
     if (not_kept)
         screen_say(screen, STYLE_WARM, "No copy of the sources was kept: %s; set XDG_CACHE_HOME.",
                    not_kept->message);
-    print_next(screen, store_path, selection, by_line ? files->pdata[0] : NULL);
+    g_autoptr(Source) source =
+        by_line ? source_find(files->pdata[0], recording->uuid, NULL, NULL) : NULL;
+    print_next(screen, store_path, selection, source ? files->pdata[0] : NULL);
 }
 
 bool summary_print(const char *store_path, int64_t recording_id, GError **error)

@@ -32,3 +32,17 @@ const char *instruction_part_name(InstructionPart part)
     };
     return part < G_N_ELEMENTS(names) ? names[part] : NULL;
 }
+
+Symbols *symbols_new(void)
+{
+    Symbols *symbols = g_new0(Symbols, 1);
+    symbols->locations = g_ptr_array_new_with_free_func((GDestroyNotify)location_free);
+    return symbols;
+}
+
+void symbols_free(Symbols *symbols)
+{
+    g_free(symbols->missing_file);
+    g_ptr_array_unref(symbols->locations);
+    g_free(symbols);
+}

@@ -12,6 +12,11 @@ typedef enum {
     ROLE_INTERRUPTED = 2, /* a fault or a signal stopped here: its own line; no part */
 } AddressRole;
 
+typedef struct {
+    uint64_t address;
+    uint32_t role; /* AddressRole */
+} AddressQuery;
+
 /* Stored as numbers. */
 typedef enum {
     PART_UNKNOWN = 0,
@@ -53,6 +58,17 @@ typedef struct {
 Location *location_new(void);
 void location_free(Location *location);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Location, location_free)
+
+/* The answer to a list of AddressQuery in one binary. */
+typedef struct {
+    SymbolLevel level;
+    char *missing_file;
+    GPtrArray *locations; /* of Location, in the order of the request */
+} Symbols;
+
+Symbols *symbols_new(void);
+void symbols_free(Symbols *symbols);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_free)
 
 /* "prologue" and so on; NULL for PART_UNKNOWN. */
 const char *instruction_part_name(InstructionPart part);

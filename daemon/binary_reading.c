@@ -167,10 +167,7 @@ static void on_symbols(GBytes *result, const GError *failure, void *context)
     /* A perf map may yet be written, so its absence is not held against it. */
     g_autofree char *no_map = NULL;
     if (binary->format == FORMAT_PERF_MAP && binary->fd < 0)
-        reason = no_map = g_strdup_printf(
-            "its process wrote no %s; run node with --perf-basic-prof, and java with "
-            "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
-            binary->perf_map_path);
+        reason = no_map = g_strdup_printf("its process wrote no %s", binary->perf_map_path);
     else if (reason && binary->format == FORMAT_ELF)
         set_problem(binary, reason);
     job->handler(symbols, binary->problem ? binary->problem : reason, job->context);

@@ -3,18 +3,27 @@
 
 #include "store/recording_writer.h"
 
+/* What the store has for one module. */
 typedef struct {
-    /* Called for each module in turn, with what the store has for it. Gives the level of the
-     * symbols on offer, or SYMBOLS_NONE to pass. It must check that its file is that module's
-     * build. */
-    SymbolLevel (*open)(const ModuleInfo *module, SymbolLevel stored, void *context);
-    /* An address of the module last opened, as symbolizer_resolve() gives it, or NULL. */
-    Location *(*resolve)(uint64_t address, AddressRole role, void *context);
-    void *context;
-} SymbolSource;
+    ModuleInfo info;
+    SymbolLevel level;
+    const char *missing_file;
+    /* Of AddressQuery. None is a leaf: the stored parts stay, so a source needs no code. */
+    GArray *addresses;
+} StoredModule;
+
+/* Called for each module that lacks lines or a debug file. Gives a location for each address, or
+ * NULL to pass. It must check that its file is that module's build. */
+typedef Symbols *(*SymbolSource)(const StoredModule *module, void *context);
+
+typedef struct {
+    char *path;
+    char *build_id;   /* may be NULL */
+    int64_t improved; /* the number of locations replaced */
+} Improvement;
 
 /* Replaces a location's frames only with ones that tell more: a line where there was none, or else
- * a name where there was none. All is written in one transaction, after the last callback. Sets
- * *improved to the number of locations replaced. Refuses a recording that is being written. */
-bool store_resymbolize(Store *store, int64_t recording_id, const SymbolSource *source,
-                       int64_t *improved, GError **error);
+ * more names. All is written in one transaction, after the last callback. Gives an Improvement for
+ * each module that the source was asked about. Refuses a recording that is being written. */
+GArray *store_resymbolize(Store *store, int64_t recording_id, SymbolSource source, void *context,
+                          GError **error);

@@ -6,8 +6,6 @@
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
 
-#define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
-
 struct Companions {
     ElfFile *binary;
     char *binary_directory;

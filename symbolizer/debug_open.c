@@ -9,17 +9,22 @@
 
 #define LOAD(library, function) ((__typeof__(function) *)dlsym(library, #function))
 
-/* The library is loaded on demand: it brings in curl and some thirty more, which would slow the
- * start of every profctl command. */
-static int download(const char *build_id)
+bool debug_servers_are_set(void)
 {
     const char *servers = g_getenv(DEBUGINFOD_URLS_ENV_VAR);
-    void *library = servers && *servers ? dlopen(DEBUGINFOD_SONAME, RTLD_NOW) : NULL;
+    return servers && *servers;
+}
+
+/* The library is loaded on demand: it brings in curl and some thirty more, which would slow the
+ * start of every profctl command. */
+int debug_download(const char *build_id, char **path)
+{
+    void *library = debug_servers_are_set() ? dlopen(DEBUGINFOD_SONAME, RTLD_NOW) : NULL;
     debuginfod_client *client = library ? LOAD(library, debuginfod_begin)() : NULL;
     if (!client)
         return -1;
     int fd =
-        LOAD(library, debuginfod_find_debuginfo)(client, (const unsigned char *)build_id, 0, NULL);
+        LOAD(library, debuginfod_find_debuginfo)(client, (const unsigned char *)build_id, 0, path);
     LOAD(library, debuginfod_end)(client);
     return MAX(fd, -1);
 }
@@ -27,7 +32,7 @@ static int download(const char *build_id)
 int debug_open_directly(const char *path, G_GNUC_UNUSED void *context)
 {
     if (g_str_has_prefix(path, DEBUGINFOD_PREFIX))
-        return download(path + strlen(DEBUGINFOD_PREFIX));
+        return debug_download(path + strlen(DEBUGINFOD_PREFIX), NULL);
 
     /* The binary chooses the path, and merely opening a device or a pipe can have effects. */
     struct stat status;

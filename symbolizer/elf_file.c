@@ -132,8 +132,11 @@ bool elf_file_is_library(const ElfFile *file)
     if (!gelf_getehdr(file->elf, &header) || header.e_type != ET_DYN)
         return false;
 
-    /* libc has an interpreter, and a static PIE has none. Only executables have DT_DEBUG. */
+    /* libc has an interpreter, and a static PIE has none. Only executables have DT_DEBUG. A debug
+     * file has no dynamic entries, which leaves its binary's name. */
     Elf_Data *dynamic = elf_getdata(elf_file_find_section(file, ".dynamic", NULL), NULL);
+    if (!dynamic)
+        return strstr(file->path, ".so");
     GElf_Dyn entry;
     for (int i = 0; gelf_getdyn(dynamic, i, &entry); i++)
         if (entry.d_tag == DT_DEBUG || (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE)))

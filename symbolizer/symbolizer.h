@@ -7,6 +7,8 @@
 
 #include "common/location.h"
 
+#define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
+
 /* When no local debug file is found, DebugFiles.open is asked for this and the build id in hex. */
 #define DEBUGINFOD_PREFIX "debuginfod:"
 

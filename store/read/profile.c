@@ -115,6 +115,7 @@ static void add_module(Profile *profile, sqlite3_stmt *row)
         .level = sqlite3_column_int(row, 3),
         .problem = text_at(profile, row, 4),
         .missing_file = text_at(profile, row, 5),
+        .recording_id = sqlite3_column_int64(row, 6),
     };
     append(profile, MODULES, sqlite3_column_int64(row, 0), profile->modules, &module);
 }

@@ -17,6 +17,7 @@ typedef struct {
     const char *problem;      /* why there are no more symbols */
     const char *missing_file; /* a debug file that was not found */
     int64_t modified_ns;      /* 0 if unknown */
+    int64_t recording_id;     /* 0 in the always-on profile */
     SymbolLevel level;
 } ProfileModule;
 

@@ -104,12 +104,13 @@ SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 FROM location WHERE recording_id = ?1 AND id =
 -- name: is_continuous
 SELECT kind = 'continuous' FROM recording WHERE id = ?1;
 
--- name: list_modules
-SELECT id, path, build_id, identity, modified_ns, symbol_level FROM module WHERE recording_id = ?1;
+-- name: list_lacking_modules
+SELECT id, path, build_id, identity, modified_ns, symbol_level, missing_file
+FROM module WHERE recording_id = ?1 AND (symbol_level < ?2 OR missing_file IS NOT NULL);
 
 -- name: list_locations
-SELECT l.id, l.address, l.role, count(f.line) > 0, count(n.name) > 0,
-       l.part != 0 OR l.function_offset IS NOT NULL
+SELECT l.id, l.address, l.role, count(f.line) > 0, count(n.name), l.part, l.follows_body,
+       l.address - l.function_offset
 FROM location AS l
 CROSS JOIN frame AS f ON f.recording_id = ?1 AND f.location = l.id
 LEFT JOIN function AS n ON n.recording_id = ?1 AND n.id = f.function

@@ -71,20 +71,6 @@ Description *description_decode(GBytes *bytes, GError **error)
     return description;
 }
 
-Symbols *symbols_new(void)
-{
-    Symbols *symbols = g_new0(Symbols, 1);
-    symbols->locations = g_ptr_array_new_with_free_func((GDestroyNotify)location_free);
-    return symbols;
-}
-
-void symbols_free(Symbols *symbols)
-{
-    g_free(symbols->missing_file);
-    g_ptr_array_unref(symbols->locations);
-    g_free(symbols);
-}
-
 static GVariant *location_encode(const Location *location)
 {
     GVariantBuilder frames;

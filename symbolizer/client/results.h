@@ -25,15 +25,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Description, description_free)
 GBytes *description_encode(const Description *description);
 Description *description_decode(GBytes *bytes, GError **error);
 
-typedef struct {
-    SymbolLevel level;
-    char *missing_file;
-    GPtrArray *locations; /* of Location, in the order of the request */
-} Symbols;
-
-Symbols *symbols_new(void);
-void symbols_free(Symbols *symbols);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_free)
-
 GBytes *symbols_encode(const Symbols *symbols);
 Symbols *symbols_decode(GBytes *bytes, size_t expected_count, GError **error);

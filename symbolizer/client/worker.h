@@ -10,11 +10,6 @@
 #include "symbolizer/client/protocol.h"
 
 typedef struct {
-    uint64_t address;
-    uint32_t role; /* AddressRole */
-} AddressQuery;
-
-typedef struct {
     WorkerMessage kind;
     uint64_t file_key; /* the same for every request about one file, and never reused */
     FileFormat format;

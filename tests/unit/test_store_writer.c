@@ -172,17 +172,19 @@ TEST(what_the_always_on_writer_forgets_is_not_stored_twice)
                  "5000000000|0|160000\n5000000000|0|160000");
 }
 
-static SymbolLevel offer_lines(const ModuleInfo *module, G_GNUC_UNUSED SymbolLevel stored,
-                               G_GNUC_UNUSED void *context)
-{
-    return g_strcmp0(module->identity, "app") == 0 ? SYMBOLS_LINES : SYMBOLS_NONE;
-}
-
 /* The address's last digit says what is on offer: nothing, a name, or a name and a line. */
-static Location *offer(uint64_t address, G_GNUC_UNUSED AddressRole role,
-                       G_GNUC_UNUSED void *context)
+static Symbols *offer(const StoredModule *module, G_GNUC_UNUSED void *context)
 {
-    return location_named(address % 10 ? "new" : NULL, address % 10 == 2 ? 9 : 0);
+    if (g_strcmp0(module->info.identity, "app") != 0)
+        return NULL;
+    Symbols *symbols = symbols_new();
+    symbols->level = SYMBOLS_LINES;
+    for (guint i = 0; i < module->addresses->len; i++) {
+        uint64_t digit = g_array_index(module->addresses, AddressQuery, i).address % 10;
+        g_ptr_array_add(symbols->locations,
+                        location_named(digit ? "new" : NULL, digit == 2 ? 9 : 0));
+    }
+    return symbols;
 }
 
 TEST(better_symbols_replace_worse_and_never_the_reverse)
@@ -200,13 +202,11 @@ TEST(better_symbols_replace_worse_and_never_the_reverse)
     add_leaf(writer, &process, &(ModuleInfo){.key = 2, .path = "b", .identity = "b"}, 32, 1);
     assert_succeeds(recording_writer_finish(writer, START, 0, &error));
 
-    SymbolSource source = {offer_lines, offer, NULL};
-    int64_t improved = 0;
-    assert_refused(store_resymbolize(scratch->store, 1, &source, &improved, &error),
-                   "being written");
+    assert_refused(store_resymbolize(scratch->store, 1, offer, NULL, &error), "being written");
     g_clear_pointer(&writer, recording_writer_free);
-    assert_succeeds(store_resymbolize(scratch->store, 1, &source, &improved, &error));
-    assert_int_equal(improved, 3);
+    g_autoptr(GArray) improvements = store_resymbolize(scratch->store, 1, offer, NULL, NULL);
+    assert_int_equal(improvements->len, 2);
+    assert_int_equal(g_array_index(improvements, Improvement, 0).improved, 3);
     assert_query(
         scratch, "SELECT address, function, line FROM stack_frames ORDER BY address",
         "0||\n1|new|\n2|new|9\n10|old|\n11|old|\n12|new|9\n20|old|1\n21|old|1\n22|old|1\n32||");

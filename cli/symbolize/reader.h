@@ -1,0 +1,27 @@
+/* Has a sandboxed worker read binaries, and waits for it. Files are opened with the caller's
+ * rights, and never parsed in this process.
+ */
+#pragma once
+
+#include "symbolizer/client/results.h"
+
+typedef struct Reader Reader;
+
+Reader *reader_new(GError **error);
+void reader_free(Reader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
+
+/* NULL unless it is a readable ELF file. */
+Description *reader_describe(Reader *reader, const char *path);
+
+typedef struct {
+    const char *path;   /* of the binary, or of its debug file */
+    const char *ran_as; /* the binary's path in the recording */
+    /* Where the debug file is that the worker asks for by this name, or NULL. May be NULL. */
+    char *(*locate)(const char *name, void *context);
+    void *context;
+} ReaderFile;
+
+/* `addresses` is of AddressQuery, in any number. */
+Symbols *reader_symbolize(Reader *reader, const ReaderFile *file, const GArray *addresses,
+                          GError **error);
