@@ -1,8 +1,8 @@
 """profd against `perf record --call-graph dwarf` at 10 kHz, on real programs.
 
-A program runs alone, under profd and under perf in alternation, and each figure is a median with its
-range. CPU time is that of a cgroup made for the run, so it holds the target, the timer's interrupts,
-the profiler and all its helpers.
+A program runs alone, under profd and under perf in alternation, and each figure is a median with
+its range. CPU time is that of a cgroup made for the run, so it holds the target, the timer's
+interrupts, the profiler and all its helpers.
 """
 import contextlib
 import os
@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PROFCTL = ROOT / os.environ.get("BUILD", "build") / "profctl"
-ROUNDS = int(os.environ.get("ROUNDS", 5))
+ROUNDS = int(os.environ.get("ROUNDS", 3))
 PROGRAMS = {
     "sqlite3": ["/usr/bin/sqlite3", ":memory:", f".read {ROOT}/bench/workload.sql"],
     "python3": ["/usr/bin/python3", "-c",

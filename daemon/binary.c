@@ -120,6 +120,17 @@ bool binary_is_current(const Binary *binary)
            timespec_ns(now.st_ctim) == timespec_ns(binary->status.st_ctim);
 }
 
+bool binary_has_key(const Binary *binary, const FileKey *key)
+{
+    if (key->inode == 0)
+        return g_str_equal(binary->module.path, "[vdso]");
+    /* Device and inode numbers are of no use here: some file systems give stat others. */
+    struct stat now;
+    return fstat(binary->fd, &now) == 0 && now.st_size == (off_t)key->size_bytes &&
+           timespec_ns(now.st_ctim) == (int64_t)key->changed_ns &&
+           (binary_is_generated(binary) || !file_was_written(&binary->status, &now));
+}
+
 /* Anyone can write to /tmp. The file must be the process's user's, and not one that an earlier
  * process with the same pid left behind. */
 static void find_perf_map(Binary *binary)

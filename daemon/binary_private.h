@@ -32,3 +32,7 @@ int binary_open_for_worker(Binary *binary, const char *debug_path);
 
 /* Whether its bytes have changed since it was opened. */
 bool binary_was_written(const Binary *binary);
+
+/* Whether the kernel means this very file. Every process will use the table that is bound to a key,
+ * and a process can mislead the daemon about its own mappings, as mremap() goes unreported. */
+bool binary_has_key(const Binary *binary, const FileKey *key);

@@ -1,5 +1,7 @@
 #include "daemon/binary_private.h"
 
+#include "common/message.h"
+
 typedef struct {
     Binary *binary;
     size_t count;
@@ -59,7 +61,9 @@ static void on_description(GBytes *result, const GError *failure, void *context)
 
     if (binary->description && binary->format == FORMAT_ELF) {
         binary->module.build_id = binary->description->build_id;
-        binary->module.identity = g_strdup(binary->description->identity);
+        /* Anyone can copy a binary's headers, but not its owner. */
+        binary->module.identity = g_strdup_printf(
+            "%s-%u", message_optional(binary->description->identity), binary->status.st_uid);
     }
     binary->description_reading = READING_OVER;
     binary->readers->on_ready(binary, binary->readers->context);
@@ -140,10 +144,7 @@ const UnwindRule *binary_rule(const Binary *binary, uint64_t file_offset, const 
 
 void binary_load_table(Binary *binary, KernelTables *tables, const FileKey *file)
 {
-    /* Every process will use this table for that file, so the two must be the same beyond doubt. */
-    bool is_vdso = file->inode == 0 && g_str_equal(binary->module.path, "[vdso]");
-    bool is_same = binary->status.st_size == (off_t)file->size_bytes && !binary_was_written(binary);
-    if (binary->fd < 0 || !(is_vdso || is_same || binary_is_generated(binary)))
+    if (!binary_has_key(binary, file))
         return;
 
     static const UnwindRow only_row = {0};

@@ -29,6 +29,8 @@ def test_recordings_at_several_rates_and_the_always_on_profile_each_count_once(h
     # A per-CPU timer meets a task that shares its CPU by chance: four deviations of 300 samples.
     host.await_flush()
     assert host.always_on_seconds(target.inner_pid) == pytest.approx(3, rel=0.23)
+    daemon = host.status()["daemon"]
+    assert daemon["copied"] < daemon["samples"] / 4, "stacks are not walked in the kernel"
     report = host.profctl("report", "--since", "-5min", "--comm", "burn", "--by", "line").stdout
     assert f"burn.c:{line_of('burn.c', 'the hot line')}" in report
     assert "the hot line" in host.profctl("annotate", "--since", "-5min", "burn.c").stdout
