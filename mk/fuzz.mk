@@ -41,9 +41,12 @@ $(SEEDS)/go_table/GO_%: tests/workloads/go_table.S
 	@$(LINK_SEED) -D$(@F) -nostdlib -static -s
 
 $(addprefix fuzz/,control unwind_table worker_results): fuzz/%: $(SEEDS)/%/small
+DECODE_SEED = mkdir -p $(@D) && sed 's/\#.*//' $< | tr -d ' \n' | basenc --base16 --decode >$@
 $(SEEDS)/%/small: tests/fuzz/seeds/%.hex
-	@mkdir -p $(@D)
-	@sed 's/#.*//' $< | tr -d ' \n' | basenc --base16 --decode >$@
+	@$(DECODE_SEED)
+fuzz/worker_results: $(SEEDS)/worker_results/description
+$(SEEDS)/worker_results/description: tests/fuzz/seeds/worker_description.hex
+	@$(DECODE_SEED)
 
 -include $(FUZZ_SOURCES:%.c=$(BUILD)/%.d)
 
