@@ -9,6 +9,9 @@ enum {
     PLT_ENTRY_BYTES = 16,
     UCONTEXT_RSP_OFFSET = 160,
     MAX_EPILOGUE_BYTES = 256,
+    MAX_THROWER_BYTES = 2048,
+    DWARF_RAX = 0,
+    DWARF_RDX = 1,
 };
 
 /* Reads a DW_OP_breg of a general register. */
@@ -175,6 +178,52 @@ static void add_realigned_edge(CfiOutput *output, CfiRow row, CodeRange range)
     layer_add(output->layer, range, rule_for(output->rules, &row, false));
 }
 
+/* Where the last call but one returns to, less a byte; 0 if there are not two. */
+static uint32_t bytes_until_last_two_calls(const Image *image, CodeRange range)
+{
+    uint32_t last = 0, before_last = 0;
+    Instruction instruction = {.next = range.address};
+    while (instruction.next - range.address < range.size_bytes &&
+           instruction_decode(image, instruction.next, &instruction)) {
+        if (instruction.decoded.mnemonic == ZYDIS_MNEMONIC_CALL) {
+            before_last = last;
+            last = instruction.next - 1 - range.address;
+        }
+    }
+    return before_last;
+}
+
+/* To enter an exception's handler, libgcc makes one call that overwrites its own saved registers and
+ * return address with the handler's, one for debuggers, and then leaves by these instructions. From
+ * the first of those calls on, its CFI leads to wrong callers. Only such functions save rax and rdx.
+ * Gives the bytes of the range that come before. */
+static uint32_t bytes_until_throw_lands(const Image *image, const CfiRow *row, CodeRange range)
+{
+    static const char leave[] = "\x48\x89\xcc\x59"; /* mov %rcx, %rsp; pop %rcx */
+    if (row->places[DWARF_RAX].kind != PLACE_AT_OFFSET ||
+        row->places[DWARF_RDX].kind != PLACE_AT_OFFSET || range.size_bytes > MAX_THROWER_BYTES)
+        return range.size_bytes;
+    for (size_t done = 0; done <= strlen(leave); done++) {
+        Cursor code = image_at(image, range.address - done);
+        if (cursor_accept_literal(&code, leave))
+            return 0;
+    }
+    Cursor after = image_at(image, range.address + range.size_bytes);
+    return cursor_accept_literal(&after, leave) ? bytes_until_last_two_calls(image, range)
+                                                : range.size_bytes;
+}
+
+static void add_plain(CfiOutput *output, const CfiRow *row, bool is_signal_frame, CodeRange range)
+{
+    /* Unlike UNCOVERED, it lets no other source give a rule. */
+    static const UnwindRule dead_end = {.kind = RULE_NONE, .base = UNWIND_RSP};
+    CodeRange sound = code_range_take(&range, bytes_until_throw_lands(output->image, row, range));
+    if (sound.size_bytes > 0)
+        layer_add(output->layer, sound, rule_for(output->rules, row, is_signal_frame));
+    if (range.size_bytes > 0)
+        layer_add(output->layer, range, rule_set_add(output->rules, &dead_end));
+}
+
 void cfi_rules_add(CfiOutput *output, const CfiRow *row, bool is_signal_frame, CodeRange range)
 {
     const Place *cfa = &row->places[TARGET_CFA];
@@ -186,7 +235,7 @@ void cfi_rules_add(CfiOutput *output, const CfiRow *row, bool is_signal_frame, C
              is_stored_from(&row->places[UNWIND_RBP], UNWIND_RBP, &rbp_offset) && rbp_offset == 0)
         add_realigned_edge(output, *row, range);
     else
-        layer_add(output->layer, range, rule_for(output->rules, row, is_signal_frame));
+        add_plain(output, row, is_signal_frame, range);
 }
 
 /* glibc's __mpn_addmul_1 and __mpn_submul_1, behind printf and strtod, push without saying so. Only
