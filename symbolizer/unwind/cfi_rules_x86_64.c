@@ -193,10 +193,10 @@ static uint32_t bytes_until_last_two_calls(const Image *image, CodeRange range)
     return before_last;
 }
 
-/* To enter an exception's handler, libgcc makes one call that overwrites its own saved registers and
- * return address with the handler's, one for debuggers, and then leaves by these instructions. From
- * the first of those calls on, its CFI leads to wrong callers. Only such functions save rax and rdx.
- * Gives the bytes of the range that come before. */
+/* To enter an exception's handler, libgcc makes one call that overwrites its own saved registers
+ * and return address with the handler's, one for debuggers, and then leaves by these instructions.
+ * From the first of those calls on, its CFI leads to wrong callers. Only such functions save rax
+ * and rdx. Gives the bytes of the range that come before. */
 static uint32_t bytes_until_throw_lands(const Image *image, const CfiRow *row, CodeRange range)
 {
     static const char leave[] = "\x48\x89\xcc\x59"; /* mov %rcx, %rsp; pop %rcx */
@@ -215,8 +215,7 @@ static uint32_t bytes_until_throw_lands(const Image *image, const CfiRow *row, C
 
 static void add_plain(CfiOutput *output, const CfiRow *row, bool is_signal_frame, CodeRange range)
 {
-    /* Unlike UNCOVERED, it lets no other source give a rule. */
-    static const UnwindRule dead_end = {.kind = RULE_NONE, .base = UNWIND_RSP};
+    UnwindRule dead_end = rule_that_fails();
     CodeRange sound = code_range_take(&range, bytes_until_throw_lands(output->image, row, range));
     if (sound.size_bytes > 0)
         layer_add(output->layer, sound, rule_for(output->rules, row, is_signal_frame));

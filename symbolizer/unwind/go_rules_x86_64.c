@@ -77,6 +77,8 @@ static uint64_t find_rbp_save(const Builder *builder)
             return frame.start;
         Cursor code = image_at(builder->image, frame.start);
         const uint8_t *first = code.at;
+        if (frame.value == 8 && cursor_accept_literal(&code, "\x48\x89\x2c\x24")) /* to (%rsp) */
+            return frame.start + (code.at - first);
         size_t displacement_bytes = cursor_accept_literal(&code, "\x48\x89\x6c\x24")   ? 1
                                     : cursor_accept_literal(&code, "\x48\x89\xac\x24") ? 4
                                                                                        : 0;
@@ -144,8 +146,7 @@ static UnwindRule rule_after_switch(const Builder *builder)
         return (UnwindRule){.kind = RULE_OUTERMOST};
     if (builder->role == GO_BORROWS_STACK || builder->rbp_saved_from != UINT64_MAX)
         return go_rule(UNWIND_RBP, 16, true);
-    /* A rule that fails. RULE_NONE would leave the code to the frame pointer. */
-    return rule_from_register(UNWIND_RSP, 0);
+    return rule_that_fails();
 }
 
 /* A pass through a function that writes rsp. Such functions jump only forward across a switch. */

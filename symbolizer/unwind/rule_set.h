@@ -39,3 +39,9 @@ static inline UnwindRule rule_from_register(uint8_t base, int32_t offset)
                         .saved = {[0 ... UNWIND_SAVED_REGISTERS - 1] = UNWIND_UNCHANGED},
                         .offset = offset};
 }
+
+/* Truncates the stack. RULE_NONE would leave the code to a lower layer. */
+static inline UnwindRule rule_that_fails(void)
+{
+    return rule_from_register(UNWIND_RSP, 0);
+}

@@ -42,6 +42,15 @@ def test_go(db, flags):
         ("main.weigh", "main.main.func1", "runtime.goexit")}
 
 
+def test_gos_system_stack_leads_back_to_the_goroutine(db):
+    record(db, stepping.build_go("go_system_stack.go"))
+    # Until the kernel has the table, a walk has a copy of only one stack.
+    late = stacks(db, "time_ns > (SELECT (min(time_ns) + max(time_ns)) / 2 FROM samples)")
+    chains = [names(stack) for stack in through(late, "main.spin")]
+    assert {tuple(chain[-3:]) for chain in chains} == {
+        ("main.main", "runtime.main", "runtime.goexit")}
+
+
 def record_jit(db, *command):
     summary = record(db, *command, freq=2000).stderr
     with contextlib.suppress(FileNotFoundError):
@@ -50,12 +59,12 @@ def record_jit(db, *command):
 
 
 def assert_jit_over_native(db, hot, caller, native):
-    """Nearly all time is in `hot`, and its stacks go on through the runtime to the thread's start."""
+    """Most time is in `hot`, and its stacks go on through the runtime to the thread's start."""
     counts = stacks(db)
     chains = {stack: " < ".join(name or "?" for name in names(stack)) for stack in counts}
     in_hot = sum(counts[stack] for stack in counts if re.search(hot, chains[stack]))
-    whole = sum(counts[stack] for stack in counts
-                if re.search(f"({hot}).*({caller}).*({native}).* < _*(start|clone3?)$", chains[stack]))
+    shape = f"({hot}).*({caller}).*({native}).* < _*(start|clone3?)$"
+    whole = sum(counts[stack] for stack in counts if re.search(shape, chains[stack]))
     assert in_hot > counts.total() / 2, list(chains.values())[:5]
     assert whole >= 0.99 * in_hot, [chains[stack] for stack, _ in counts.most_common(3)]
 
