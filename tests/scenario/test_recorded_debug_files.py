@@ -93,7 +93,7 @@ def test_mini_debug_info(db):
 
 def sections(contents):
     """The place of each section's header."""
-    (start,), (count,) = struct.unpack_from("Q", contents, 40), struct.unpack_from("H", contents, 60)
+    start, count = struct.unpack_from("=Q12xH", contents, 40)
     return range(start, start + 64 * count, 64)
 
 

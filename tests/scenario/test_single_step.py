@@ -32,10 +32,3 @@ def test_a_file_without_section_headers(tmp_path):
 
 def test_a_stack_from_makecontext_is_complete():
     stepping.assert_exact("trap", harness.build("coroutine.c"), at_least=100)
-
-
-def test_a_throw_has_right_callers_or_none():
-    steps, faults = stepping.step("trap", harness.build("throws.cpp"))
-    assert steps >= 10000
-    assert {kind for kind, _, _ in faults} == {"short"}, faults
-    assert all("libgcc_s" in place for _, _, place in faults)

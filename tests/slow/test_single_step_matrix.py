@@ -8,12 +8,11 @@ import stepping
 
 each_compiler = pytest.mark.parametrize("compiler", ["gcc", "clang"])
 each_level = pytest.mark.parametrize("level", ["-O0", "-O2", "-Os"])
-each_linker = pytest.mark.parametrize("linker", ["bfd", "lld", "mold"])
 
 
+# A linker adds only stubs and start-up code, so each meets each compiler once.
 @each_compiler
-@each_level
-@each_linker
+@pytest.mark.parametrize("level, linker", [("-O0", "mold"), ("-O2", "lld"), ("-Os", "bfd")])
 def test_compiled_code(compiler, level, linker):
     flags = (level, f"-fuse-ld={linker}", "-fstack-clash-protection", "-fstack-protector-strong")
     stepping.assert_exact("entry", harness.build("frames.c", *flags, "-s", compiler=compiler))
@@ -38,6 +37,13 @@ def test_code_without_cfi(compiler, level, symbols):
 ])
 def test_other_builds(flags):
     stepping.assert_exact("entry", harness.build("frames.c", *flags.split()))
+
+
+def test_a_throw_has_right_callers_or_none():
+    steps, faults = stepping.step("trap", harness.build("throws.cpp"))
+    assert steps >= 10000
+    assert {kind for kind, _, _ in faults} == {"short"}, faults
+    assert all("libgcc_s" in place for _, _, place in faults)
 
 
 def test_libgmp():

@@ -3,12 +3,14 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import PROFCTL, WORKLOADS, build, run
+from harness import PROFCTL, WORKLOADS, build, query, run
+from recorded import callers, stacks
 from symbols import (addresses_in, as_input, differences_from_llvm, disassemble, frames, outermost,
                      split_off, symbolize)
 
@@ -125,32 +127,64 @@ def test_cxx_after_dwz_is_as_before():
     assert frames("first", addresses) == frames(plain, addresses)
 
 
-def test_debuginfod_is_asked_only_when_configured(tmp_path):
-    plain = build("inlines.c")
-    split_off(plain, "stripped", Path("served/inlines.debug"))
-    build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", plain).stdout)[1]
-    addresses = addresses_in(plain, "^exported$")
-    environment = {"PATH": os.environ["PATH"], "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache")}
+def beside_debuginfod(commands, binary, environment):
+    """Runs them once port 8002 serves the folder `served`, which has the binary's debug file.
 
-    # The server cannot be bound to one address, so it gets a network that has only loopback.
+    The server cannot be bound to one address, so it gets a network that has only loopback.
+    """
     script = """ip link set lo up
         debuginfod -d :memory: -p 8002 -F served 2>server.log &
         for try in $(seq 600); do
-            curl -sfo /dev/null http://127.0.0.1:8002/buildid/$1/debuginfo && break
+            curl -sfo /dev/null http://127.0.0.1:8002/buildid/$1/debuginfo &&
+                curl -s http://127.0.0.1:8002/metrics | grep -q '_busy{role="scan"} 0' && break
             sleep 0.1
         done
-        "$2" symbolize --json stripped <addresses >unconfigured
-        DEBUGINFOD_URLS=http://127.0.0.1:8002 "$2" symbolize --json stripped <addresses >configured
         """
+    build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", binary).stdout)[1]
+    return run("unshare", "--net", "--pid", "--mount-proc", "--kill-child", "sh", "-ec",
+               script + commands, "sh", build_id, env=environment | {"profctl": str(PROFCTL)})
+
+
+def test_debuginfod_is_asked_only_when_configured(tmp_path):
+    plain = build("inlines.c")
+    split_off(plain, "stripped", Path("served/inlines.debug"))
+    addresses = addresses_in(plain, "^exported$")
+    environment = {"PATH": os.environ["PATH"], "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache")}
+
     Path("addresses").write_text(as_input(addresses))
-    run("unshare", "--net", "--pid", "--kill-child", "sh", "-ec", script, "sh", build_id, PROFCTL,
-        env=environment)
+    beside_debuginfod("""$profctl symbolize --json stripped <addresses >unconfigured
+        export DEBUGINFOD_URLS=http://127.0.0.1:8002
+        $profctl symbolize --json stripped <addresses >configured""", plain, environment)
 
     def answered(name):
         return [json.loads(line)["frames"] for line in Path(name).read_text().splitlines()]
 
     assert {chain[0]["function"] for chain in answered("unconfigured")} == {None}
     assert answered("configured") == frames(plain, addresses)
+
+
+@pytest.mark.parametrize("fetcher", ["record", "symbolize"])
+def test_a_recording_gets_debug_files_from_debuginfod_as_the_caller(public_path, db, fetcher):
+    Path("served").mkdir()
+    for name in "first", "second":
+        shutil.copy(build("burn.c"), name)
+    run("dwz", "-m", "served/common.debug", "-M", "/nowhere/common.debug", "first", "second")
+    split_off("first", "stripped", Path("served/burn.debug"))
+    shutil.chown(public_path, 65534)
+    environment = {"PATH": os.environ["PATH"], "XDG_CACHE_HOME": str(public_path),
+                   "SUDO_UID": "65534"}
+    program = shutil.copy("stripped", public_path)
+    fetch = "env DEBUGINFOD_URLS=http://127.0.0.1:8002 $profctl"
+    calls = {"record": f"{fetch} record --db {db} -- {program} 0.3",
+             "symbolize": f"$profctl record --db {db} -- {program} 0.3; rm {program}\n"
+                          f"{fetch} symbolize --db {db} --recording 1"}
+    summary = beside_debuginfod(calls[fetcher], "first", environment).stderr
+
+    assert ("is stripped" in summary) == (fetcher == "symbolize")
+    assert callers(stacks(db), "hot") == {("hot", "main")}
+    assert query(db, "SELECT symbols FROM modules WHERE module = ?", program) == [("lines",)]
+    assert not query(db, "SELECT 1 FROM module WHERE path = ? AND missing_file NOTNULL", program)
+    assert [path.stat().st_uid for path in public_path.glob("*/*/debuginfo")] == [65534] * 2
 
 
 def private_memory_kb(binary, addresses):
