@@ -45,8 +45,10 @@ $(BUILD)/profd-symbolizer: $(BUILD)/symbolizer/worker/main.o $(ARCHIVE)
 $(BUILD)/profd-events: $(BUILD)/daemon/opener/main.o $(ARCHIVE)
 	@$(LINK)
 
+# Of two equal names in an archive, a program would silently get either. Linking all finds them.
 $(ARCHIVE): $(call objects,$(filter-out %/main.c,$(SOURCES)))
-	@rm -f $@
+	@$(LD) -r -S -o $@ $^
+	@rm $@
 	@$(AR) qcs $@ $^
 
 $(BUILD)/%.o: %.c
