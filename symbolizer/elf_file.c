@@ -18,7 +18,7 @@ struct ElfFile {
     GBytes *contents;
     Elf *elf;
     char *build_id;
-    GArray *segments;     /* of GElf_Phdr */
+    Image *image;
     GHashTable *expanded; /* Elf_Scn to GBytes */
 };
 
@@ -40,7 +40,6 @@ static ElfFile *new_from_bytes(GBytes *contents, const char *path)
     g_autoptr(ElfFile) file = g_new0(ElfFile, 1);
     file->path = g_strdup(path);
     file->contents = g_bytes_ref(contents);
-    file->segments = g_array_new(false, false, sizeof(GElf_Phdr));
     file->expanded = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
 
     elf_version(EV_CURRENT);
@@ -50,9 +49,7 @@ static ElfFile *new_from_bytes(GBytes *contents, const char *path)
     if (!gelf_getehdr(file->elf, &header) || header.e_ident[EI_DATA] != ELFDATA2LSB)
         return NULL;
 
-    GElf_Phdr segment;
-    for (int i = 0; i < header.e_phnum && gelf_getphdr(file->elf, i, &segment); i++)
-        g_array_append_val(file->segments, segment);
+    file->image = image_new(file->elf, NULL);
     const void *id;
     ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
     if (id_size > 1)
@@ -98,7 +95,7 @@ ElfFile *elf_file_new_mini_debug_info(ElfFile *binary)
 void elf_file_free(ElfFile *file)
 {
     g_hash_table_unref(file->expanded);
-    g_array_unref(file->segments);
+    image_free(file->image);
     elf_end(file->elf);
     g_bytes_unref(file->contents);
     g_free(file->build_id);
@@ -109,6 +106,11 @@ void elf_file_free(ElfFile *file)
 Elf *elf_file_elf(const ElfFile *file)
 {
     return file->elf;
+}
+
+Image *elf_file_image(const ElfFile *file)
+{
+    return file->image;
 }
 
 const char *elf_file_path(const ElfFile *file)
@@ -147,16 +149,7 @@ bool elf_file_is_library(const ElfFile *file)
 Elf_Scn *elf_file_find_section(const ElfFile *file, const char *name, GElf_Shdr *header)
 {
     GElf_Shdr unwanted;
-    if (!header)
-        header = &unwanted;
-    size_t names;
-    if (elf_getshdrstrndx(file->elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-        if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS && header->sh_size > 0 &&
-            g_strcmp0(elf_strptr(file->elf, names, header->sh_name), name) == 0)
-            return section;
-    return NULL;
+    return elf_find_section(file->elf, name, header ? header : &unwanted);
 }
 
 /* libdeflate is over twice as fast as the zlib inside libelf, which also lacks zstd. */
@@ -201,12 +194,5 @@ Cursor elf_file_section(ElfFile *file, const char *name)
 
 Cursor elf_file_memory(const ElfFile *file, uint64_t address)
 {
-    for (size_t i = 0; i < file->segments->len; i++) {
-        const GElf_Phdr *segment = &g_array_index(file->segments, GElf_Phdr, i);
-        uint64_t offset = address - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && offset < segment->p_filesz)
-            return cursor_slice(elf_file_contents(file), segment->p_offset + offset,
-                                segment->p_filesz - offset);
-    }
-    return cursor_over(NULL, 0);
+    return file->image ? image_at(file->image, address) : cursor_over(NULL, 0);
 }

@@ -5,10 +5,7 @@
  */
 #pragma once
 
-#include "common/cursor.h"
-
-#include <gelf.h>
-#include <glib.h>
+#include "symbolizer/image.h"
 
 #define SECTION_MAX_BYTES (UINT64_C(2) << 30)
 
@@ -27,6 +24,7 @@ void elf_file_free(ElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)
 
 Elf *elf_file_elf(const ElfFile *file);
+Image *elf_file_image(const ElfFile *file); /* NULL where image_new() fails */
 const char *elf_file_path(const ElfFile *file);
 Cursor elf_file_contents(const ElfFile *file);
 
@@ -44,5 +42,5 @@ Cursor elf_file_section(ElfFile *file, const char *name);
 /* The contents of a compressed section, from its bytes as they are stored. */
 GBytes *elf_section_expand(Elf *elf, Elf_Scn *section, Cursor stored);
 
-/* What is loaded from the file at this address, up to the end of its segment. */
+/* As image_at(); empty without an image. */
 Cursor elf_file_memory(const ElfFile *file, uint64_t address);

@@ -105,14 +105,14 @@ Cursor image_at(const Image *image, uint64_t address)
     return cursor_after(contents, address - segment->address);
 }
 
-Elf_Scn *image_section(const Image *image, const char *name, GElf_Shdr *header)
+Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
     size_t names = 0;
-    if (elf_getshdrstrndx(image->elf, &names) != 0)
+    if (elf_getshdrstrndx(elf, &names) != 0)
         return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
-        if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
-            g_strcmp0(elf_strptr(image->elf, names, header->sh_name), name) == 0)
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS && header->sh_size > 0 &&
+            g_strcmp0(elf_strptr(elf, names, header->sh_name), name) == 0)
             return section;
     return NULL;
 }

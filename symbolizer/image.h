@@ -41,7 +41,7 @@ const Segment *image_segment(const Image *image, uint64_t address);
 Cursor image_at(const Image *image, uint64_t address);
 
 /* NULL if there is no such section with contents. */
-Elf_Scn *image_section(const Image *image, const char *name, GElf_Shdr *header);
+Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 
 /* The value of the first dynamic entry with this tag, or 0. */
 uint64_t image_dynamic(const Image *image, int64_t tag);

@@ -17,8 +17,7 @@ struct Symbolizer {
     Companions *companions;
     SymbolLevel level;
     bool is_system;
-    Image *image; /* NULL for another architecture */
-    GoTable *go;  /* NULL without Go code */
+    GoTable *go; /* NULL without Go code */
 
     /* From the first look-up on. */
     CallFrames *frames;
@@ -71,8 +70,7 @@ Symbolizer *symbolizer_new(int fd, const char *path, const DebugFiles *debug_fil
         symbolizer->debug_file = companions_open_debug_file(symbolizer->companions);
     if (!has_lines(binary) && !symbolizer->debug_file)
         symbolizer->debug_file = elf_file_new_mini_debug_info(binary);
-    symbolizer->image = image_new(elf_file_elf(binary), NULL);
-    symbolizer->go = symbolizer->image ? go_table_new(symbolizer->image) : NULL;
+    symbolizer->go = elf_file_image(binary) ? go_table_new(elf_file_image(binary)) : NULL;
     symbolizer->level =
         symbolizer->go ? SYMBOLS_LINES : MAX(level_of(binary), level_of(symbolizer->debug_file));
     symbolizer->is_system =
@@ -87,7 +85,6 @@ void symbolizer_free(Symbolizer *symbolizer)
     g_clear_pointer(&symbolizer->symbols, symbol_table_free);
     g_clear_pointer(&symbolizer->frames, call_frames_free);
     go_table_free(symbolizer->go);
-    image_free(symbolizer->image);
     companions_free(symbolizer->companions);
     g_clear_pointer(&symbolizer->debug_file, elf_file_free);
     elf_file_free(symbolizer->binary);

@@ -1,6 +1,6 @@
 #include "symbolizer/code/instruction_x86_64.h"
 
-#include <Zydis/Zydis.h>
+#include "symbolizer/zydis_x86_64.h"
 
 /* Of 1 KB each. Forms that do not fit are decoded every time. */
 #define TRIE_NODES_MAX 2048
@@ -23,7 +23,7 @@ typedef struct {
 } TrieNode;
 
 struct Decoder {
-    const ElfFile *binary; /* NULL for another architecture */
+    const ElfFile *binary;
     ZydisDecoder zydis;
     GArray *trie;
     GArray *forms;
@@ -51,14 +51,11 @@ static Operation operation_of(const ZydisDecodedInstruction *decoded)
 /* A part of a register counts as the whole. */
 static int register_number(ZydisRegister name)
 {
-    static const int8_t numbers[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
     if (name == ZYDIS_REGISTER_RIP)
         return REGISTER_RIP;
     if (name >= ZYDIS_REGISTER_EAX && name <= ZYDIS_REGISTER_R15D)
-        return numbers[name - ZYDIS_REGISTER_EAX];
-    if (name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15)
-        return numbers[name - ZYDIS_REGISTER_RAX];
-    return REGISTER_NONE;
+        name += ZYDIS_REGISTER_RAX - ZYDIS_REGISTER_EAX;
+    return zydis_dwarf_number(name);
 }
 
 static Operand convert(const ZydisDecodedOperand *decoded)
@@ -164,10 +161,8 @@ static void fill_number(Operand *operand, const Form *form, Cursor code, uint64_
 Decoder *decoder_new(const ElfFile *binary)
 {
     Decoder *decoder = g_new0(Decoder, 1);
-    GElf_Ehdr header;
-    if (gelf_getehdr(elf_file_elf(binary), &header) && header.e_machine == EM_X86_64)
-        decoder->binary = binary;
-    ZydisDecoderInit(&decoder->zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    decoder->binary = binary;
+    decoder->zydis = zydis_decoder();
     decoder->trie = g_array_set_size(g_array_new(false, true, sizeof(TrieNode)), 1);
     decoder->forms = g_array_new(false, false, sizeof(Form));
     return decoder;
@@ -183,7 +178,7 @@ void decoder_free(Decoder *decoder)
 GArray *decoder_read(Decoder *decoder, Range range)
 {
     GArray *instructions = g_array_new(false, false, sizeof(Instruction));
-    if (!decoder->binary || range.end - range.start > FUNCTION_MAX_BYTES)
+    if (range.end - range.start > FUNCTION_MAX_BYTES)
         return instructions;
     Cursor code = elf_file_memory(decoder->binary, range.start);
     g_array_set_size(instructions, MIN(range.end - range.start, cursor_left(&code)));

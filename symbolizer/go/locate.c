@@ -36,7 +36,7 @@ static bool is_from_go(const Image *image)
 {
     static const char note[] = "\x04\0\0\0Go\0\0"; /* the type and the owner of Go's build id */
     GElf_Shdr header;
-    return image_section(image, ".go.buildinfo", &header) ||
+    return elf_find_section(image->elf, ".go.buildinfo", &header) ||
            (image->file.at &&
             memmem(image->file.at, MIN(cursor_left(&image->file), NOTE_SEARCH_BYTES), note,
                    sizeof note - 1));
@@ -75,8 +75,8 @@ static bool read_module(Image *image, uint64_t address, GoPlaces *places)
 bool go_locate(Image *image, GoPlaces *places)
 {
     GElf_Shdr header;
-    bool has_section = image_section(image, ".gopclntab", &header) ||
-                       image_section(image, ".data.rel.ro.gopclntab", &header);
+    bool has_section = elf_find_section(image->elf, ".gopclntab", &header) ||
+                       elf_find_section(image->elf, ".data.rel.ro.gopclntab", &header);
     /* A C linker merges the table into another section. */
     if (has_section ? !read_header(image, header.sh_addr, places)
                     : !is_from_go(image) || !search_data(image, places, false, read_header))

@@ -211,7 +211,7 @@ static uint64_t address_from_header(const Image *image)
 GArray *cfi_read_eh_frame(const Image *image, RuleSet *rules)
 {
     GElf_Shdr header;
-    bool has_section = image_section(image, ".eh_frame", &header);
+    bool has_section = elf_find_section(image->elf, ".eh_frame", &header);
     uint64_t address = has_section ? header.sh_addr : address_from_header(image);
     if (address == 0)
         return layer_new();
@@ -224,7 +224,7 @@ GArray *cfi_read_eh_frame(const Image *image, RuleSet *rules)
 GArray *cfi_read_debug_frame(const Image *image, RuleSet *rules)
 {
     GElf_Shdr header;
-    Elf_Scn *section = image_section(image, ".debug_frame", &header);
+    Elf_Scn *section = elf_find_section(image->elf, ".debug_frame", &header);
     if (!section)
         return layer_new();
     Cursor bytes = cursor_slice(image->file, header.sh_offset, header.sh_size);

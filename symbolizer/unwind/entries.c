@@ -21,7 +21,7 @@ static void add_pointers(GArray *entries, Image *image, uint64_t address, uint64
 static void add_symbols(GArray *entries, const Image *image, const char *section_name)
 {
     GElf_Shdr header;
-    if (!image_section(image, section_name, &header))
+    if (!elf_find_section(image->elf, section_name, &header))
         return;
     Cursor rest = cursor_after(image->file, header.sh_offset);
     Cursor symbols = cursor_take(&rest, MIN(header.sh_size, MAX_ENTRIES * sizeof(Elf64_Sym)));
@@ -50,7 +50,7 @@ GArray *entries_collect(Image *image)
     /* A static program has no dynamic section. */
     GElf_Shdr header;
     for (size_t i = 0; i < 2 && image->dynamic.failed; i++)
-        if (image_section(image, i == 0 ? ".init_array" : ".fini_array", &header))
+        if (elf_find_section(image->elf, i == 0 ? ".init_array" : ".fini_array", &header))
             add_pointers(entries, image, header.sh_addr, header.sh_size);
     add_symbols(entries, image, ".symtab");
     add_symbols(entries, image, ".dynsym");

@@ -2,8 +2,7 @@
 
 bool instruction_decode(const Image *image, uint64_t address, Instruction *instruction)
 {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoder decoder = zydis_decoder();
     Cursor code = image_at(image, address);
     if (code.failed ||
         ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.at, cursor_left(&code),
@@ -12,14 +11,6 @@ bool instruction_decode(const Image *image, uint64_t address, Instruction *instr
     instruction->address = address;
     instruction->next = address + instruction->decoded.length;
     return true;
-}
-
-static int dwarf_number(ZydisRegister name)
-{
-    /* Zydis has the order of the encoding: rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8 and on. */
-    static const int8_t numbers[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
-    bool is_general = name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15;
-    return is_general ? numbers[name - ZYDIS_REGISTER_RAX] : -1;
 }
 
 static const ZydisDecodedOperand *operand_of_type(const Instruction *instruction, int index,
@@ -33,14 +24,15 @@ int instruction_register(const Instruction *instruction, int operand)
 {
     const ZydisDecodedOperand *found =
         operand_of_type(instruction, operand, ZYDIS_OPERAND_TYPE_REGISTER);
-    return found ? dwarf_number(found->reg.value) : -1;
+    return found ? zydis_dwarf_number(found->reg.value) : -1;
 }
 
 int instruction_memory_base(const Instruction *instruction, int operand)
 {
     const ZydisDecodedOperand *found =
         operand_of_type(instruction, operand, ZYDIS_OPERAND_TYPE_MEMORY);
-    return found && found->mem.index == ZYDIS_REGISTER_NONE ? dwarf_number(found->mem.base) : -1;
+    return found && found->mem.index == ZYDIS_REGISTER_NONE ? zydis_dwarf_number(found->mem.base)
+                                                            : -1;
 }
 
 uint32_t instruction_written_registers(const Instruction *instruction)
@@ -51,7 +43,7 @@ uint32_t instruction_written_registers(const Instruction *instruction)
         if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
             !(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
             continue;
-        int number = dwarf_number(
+        int number = zydis_dwarf_number(
             ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value));
         written |= number >= 0 ? 1U << number : 0;
     }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "symbolizer/image.h"
-
-#include <Zydis/Zydis.h>
+#include "symbolizer/zydis_x86_64.h"
 
 typedef struct {
     uint64_t address;

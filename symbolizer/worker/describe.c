@@ -1,6 +1,7 @@
 #include "symbolizer/worker/describe.h"
 
 #include "common/error.h"
+#include "symbolizer/elf_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
@@ -13,12 +14,8 @@ static char *read_build_id(Elf *elf)
 {
     const uint8_t *bytes;
     ssize_t size = dwelf_elf_gnu_build_id(elf, (const void **)&bytes);
-    if (size <= 0 || size > MAX_BUILD_ID_BYTES)
-        return NULL;
-    GString *hex = g_string_new(NULL);
-    for (ssize_t i = 0; i < size; i++)
-        g_string_append_printf(hex, "%02x", bytes[i]);
-    return g_string_free(hex, false);
+    return size > 0 && size <= MAX_BUILD_ID_BYTES ? build_id_to_text(cursor_over(bytes, size))
+                                                  : NULL;
 }
 
 Description *describe_elf(Elf *elf, GError **error)
