@@ -41,6 +41,8 @@ static bool check_path(const char *path, StoreAccess access, GError **error)
                     "system's store, profd) and log in again",
                     path);
     if (failure != 0) {
+        if (errno == EACCES)
+            return fail(error, "no permission to reach %s; join its group, or use sudo", path);
         if (errno != ENOENT)
             return fail(error,
                         "cannot open %s: %s; check the path, or name another store with --db", path,

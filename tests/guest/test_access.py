@@ -34,7 +34,7 @@ def test_a_stranger_can_neither_record_nor_read(guest):
     for verb in ("record -- consume 0.1", "status", "report --since -5min", f"list --db {STORE}"):
         result = guest.run(f"profctl {verb}", user="stranger", status=1)
         assert result.stdout == ""
-        assert "group profd" in result.stderr, verb
+        assert "group" in result.stderr and "sudo" in result.stderr, verb
     assert "Permission denied" in guest.run(f"cat {STORE}", user="stranger", status=1).stderr
     assert guest.output("find /var/lib/profd -perm /o+rwx") == ""
 
