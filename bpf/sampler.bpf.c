@@ -19,9 +19,17 @@ struct {
     __type(value, __u64);
 } throttled_at SEC(".maps");
 
+/* A cgroup's event has a clock that stops while others run. Inherited events cannot be read. */
+static __always_inline __u64 timer_clock_ns(void *context, const SampleRecord *sample)
+{
+    struct bpf_perf_event_value value;
+    bool failed = bpf_perf_prog_read_value(context, &value, sizeof value);
+    return failed ? sample->header.time_ns : value.running;
+}
+
 /* A sample stands for one period, or after a throttled one for all the time since. A timer that is
  * merely late gets no more: that time went to the hypervisor, and is not the task's CPU time. */
-static __always_inline void weigh(SampleRecord *sample, const TimerTag *tag,
+static __always_inline void weigh(void *context, SampleRecord *sample, const TimerTag *tag,
                                   struct perf_event *event)
 {
     sample->weight_ns = tag->period_ns;
@@ -29,12 +37,13 @@ static __always_inline void weigh(SampleRecord *sample, const TimerTag *tag,
 
     __u32 slot = tag->timer % MAX_TIMERS;
     __u64 *previous_ns = bpf_map_lookup_elem(&throttled_at, &slot);
-    if (!previous_ns)
+    if (!previous_ns || !(*previous_ns || sample->throttled))
         return;
-    __u64 gap_ns = sample->header.time_ns - *previous_ns;
+    __u64 now_ns = timer_clock_ns(context, sample);
+    __u64 gap_ns = now_ns - *previous_ns;
     if (*previous_ns && gap_ns <= tick_ns + 2ULL * tag->period_ns)
         sample->weight_ns = gap_ns;
-    *previous_ns = sample->throttled ? sample->header.time_ns : 0;
+    *previous_ns = sample->throttled ? now_ns : 0;
 }
 
 static __always_inline void add_user_stack(Walk *walk)
@@ -80,7 +89,7 @@ int take_sample(void *context)
         .end = WALK_NO_USER_STACK,
     };
     bpf_get_current_comm(sample->comm, sizeof sample->comm);
-    weigh(sample, &tag, event);
+    weigh(context, sample, &tag, event);
 
     if (interrupted_the_kernel(context)) {
         long size = bpf_get_stack(context, walk->frames, MAX_KERNEL_FRAMES * sizeof(__u64), 0);
