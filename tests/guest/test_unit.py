@@ -1,7 +1,6 @@
 """The systemd unit: its rights, its limits, reloading and the watchdog."""
+import os
 import re
-import struct
-import zlib
 
 import harness
 from guest import CONFIG, assert_seconds
@@ -77,11 +76,12 @@ def test_the_watchdog_spares_a_live_daemon_and_replaces_a_stuck_one(guest):
 
 
 def with_bloated_debug_information(program, size_bytes, folder):
-    section = folder / "section"
-    section.write_bytes(b"ZLIB" + struct.pack(">Q", size_bytes) + zlib.compress(bytes(size_bytes)))
-    harness.run("objcopy", "--remove-section=.debug_str", f"--add-section=.zdebug_str={section}",
-                program, folder / "bloated")
-    return (folder / "bloated").read_bytes()
+    section, bloated = folder / "section", folder / "bloated"
+    harness.run("objcopy", f"--dump-section=.debug_str={section}", program, bloated)
+    os.truncate(section, size_bytes)
+    harness.run("objcopy", f"--update-section=.debug_str={section}", bloated)
+    harness.run("objcopy", "--compress-debug-sections=zlib", bloated)
+    return bloated.read_bytes()
 
 
 def test_the_memory_cap_ends_a_worker_and_not_the_daemon(guest, tmp_path):
