@@ -50,8 +50,8 @@ int verb_list(int argc G_GNUC_UNUSED, char **argv, GError **error)
         options_parse(argv, &usage, (const GOptionEntry *[]){entries, store_entries, NULL}, error);
     if (!operands)
         return 2;
-    g_autofree char *path = store_path_choose(options.db, options.socket);
-    g_autoptr(Store) store = store_open(path, STORE_READ, error);
+    g_autofree char *path = store_path_choose(&options, error);
+    g_autoptr(Store) store = path ? store_open(path, STORE_READ, error) : NULL;
     g_autoptr(GPtrArray) recordings = store ? store_read_recordings(store, error) : NULL;
     if (!recordings)
         return 1;

@@ -38,6 +38,9 @@ static int dispatch(int argc, char **argv, GError **error)
         print_help(stderr);
         return 2;
     }
+    char *verb_help[] = {argv[1], "--help", NULL};
+    if (argc == 2 && g_str_equal(argv[0], "help"))
+        argv = verb_help;
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[0])) {
         print_help(stdout);
         return 0;

@@ -2,6 +2,47 @@
 
 #include "common/error.h"
 
+/* GLib keeps only the last value of an option that is given twice. To notice that, an option with
+ * one value is read as a list. */
+typedef struct {
+    const GOptionEntry *entry;
+    GStrv values;
+} Single;
+
+static void single_free(void *pointer)
+{
+    Single *single = pointer;
+    g_strfreev(single->values);
+    g_free(single);
+}
+
+static void add_entry(GOptionContext *context, const GOptionEntry *entry, GPtrArray *singles)
+{
+    GOptionEntry table[] = {*entry, G_OPTION_ENTRY_NULL};
+    if (entry->arg == G_OPTION_ARG_FILENAME) {
+        Single *single = g_new0(Single, 1);
+        single->entry = entry;
+        g_ptr_array_add(singles, single);
+        table[0].arg = G_OPTION_ARG_FILENAME_ARRAY;
+        table[0].arg_data = &single->values;
+    }
+    g_option_context_add_main_entries(context, table, NULL);
+}
+
+static bool set_singles(const GPtrArray *singles, GError **error)
+{
+    for (size_t i = 0; i < singles->len; i++) {
+        const Single *single = singles->pdata[i];
+        if (single->values && single->values[1])
+            return fail_usage(error, "--%s is given twice; give it once, as --%s %s",
+                              single->entry->long_name, single->entry->long_name,
+                              single->entry->arg_description);
+        if (single->values)
+            *(char **)single->entry->arg_data = g_strdup(single->values[0]);
+    }
+    return true;
+}
+
 GStrv options_parse(char **argv, const Usage *usage, const GOptionEntry *const *tables,
                     GError **error)
 {
@@ -13,8 +54,10 @@ GStrv options_parse(char **argv, const Usage *usage, const GOptionEntry *const *
     g_option_context_set_summary(context, usage->summary);
     g_option_context_set_description(context, usage->examples);
     g_option_context_set_strict_posix(context, usage->options_first);
+    g_autoptr(GPtrArray) singles = g_ptr_array_new_with_free_func(single_free);
     for (; *tables; tables++)
-        g_option_context_add_main_entries(context, *tables, NULL);
+        for (const GOptionEntry *entry = *tables; entry->long_name; entry++)
+            add_entry(context, entry, singles);
 
     /* GLib leaves "--" among the operands only sometimes. Collecting them drops it always. */
     g_auto(GStrv) operands = NULL;
@@ -30,6 +73,8 @@ GStrv options_parse(char **argv, const Usage *usage, const GOptionEntry *const *
         fail_usage(error, "%s; see %s --help", cause->message, program);
         return NULL;
     }
+    if (!set_singles(singles, error))
+        return NULL;
     if (!operands)
         operands = g_new0(char *, 1);
 

@@ -117,6 +117,6 @@ Selection *selection_options_read(const SelectionOptions *options, const char *s
     };
     if (!parse_range(options, &request, error))
         return NULL;
-    g_autofree char *path = store_path_choose(options->store.db, options->store.socket);
-    return selection_new(path, &request, error);
+    g_autofree char *path = store_path_choose(&options->store, error);
+    return path ? selection_new(path, &request, error) : NULL;
 }

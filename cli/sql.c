@@ -125,8 +125,8 @@ int verb_sql(int argc G_GNUC_UNUSED, char **argv, GError **error)
     if (csv && json)
         return fail_usage(error, "--csv and --json are two formats; choose one");
 
-    g_autofree char *path = store_path_choose(options.db, options.socket);
-    g_autoptr(Store) store = store_open(path, STORE_READ, error);
+    g_autofree char *path = store_path_choose(&options, error);
+    g_autoptr(Store) store = path ? store_open(path, STORE_READ, error) : NULL;
     g_autoptr(Query) query = store ? query_new(store, operands[0], error) : NULL;
     if (!query)
         return 1;

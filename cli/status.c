@@ -59,9 +59,10 @@ static bool gather(Status *status, const StoreOptions *options, GError **error)
     g_autoptr(GError) unfit = NULL;
     if (!status->is_running && !kernel_check_features(false, &unfit))
         add_problem(status, unfit->message);
-    status->store_path = store_path_choose(options->db, options->socket);
-    read_store(status);
-    return true;
+    status->store_path = store_path_choose(options, error);
+    if (status->store_path)
+        read_store(status);
+    return status->store_path != NULL;
 }
 
 static void print_json(const Status *status)
@@ -122,8 +123,11 @@ static void print_store(const Screen *screen, const Status *status)
     g_autofree char *oldest = format_instant(store->oldest_ns, "%F %T");
     g_autofree char *newest = format_instant(store->newest_ns, "%F %T");
     g_autofree char *span = format_duration(store->newest_ns - store->oldest_ns);
+    g_autofree char *max_age = format_duration(figures->max_age_ns);
     if (store->oldest_ns)
-        screen_say(screen, STYLE_PLAIN, "History:    %s, from %s to %s", span, oldest, newest);
+        screen_say(screen, STYLE_PLAIN, "History:    %s%s%s, from %s to %s", span,
+                   figures->max_age_ns ? " of " : "", figures->max_age_ns ? max_age : "", oldest,
+                   newest);
     else
         screen_say(screen, STYLE_PLAIN, "History:    none yet");
 }

@@ -1,6 +1,7 @@
 #include "cli/store_path.h"
 
 #include "cli/daemon_link.h"
+#include "common/error.h"
 #include "store/store.h"
 
 void store_options_clear(StoreOptions *options)
@@ -28,13 +29,18 @@ const char *store_path_given(const char *db_option)
     return from_environment && *from_environment ? from_environment : NULL;
 }
 
-char *store_path_choose(const char *db_option, const char *socket_option)
+char *store_path_choose(const StoreOptions *options, GError **error)
 {
-    if (store_path_given(db_option))
-        return g_strdup(store_path_given(db_option));
+    if (store_path_given(options->db))
+        return g_strdup(store_path_given(options->db));
     g_auto(DaemonStatus) status = {0};
-    if (daemon_read_status(socket_option, &status, NULL))
+    g_autoptr(GError) refusal = NULL;
+    if (daemon_read_status(options->socket, &status, &refusal))
         return g_steal_pointer(&status.store_path);
+    if (refusal) {
+        fail(error, "%s, or name a store with --db", refusal->message);
+        return NULL;
+    }
     return g_strdup(g_file_test(LOCAL_STORE_PATH, G_FILE_TEST_EXISTS) ? LOCAL_STORE_PATH
                                                                       : DEFAULT_STORE_PATH);
 }

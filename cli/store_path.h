@@ -21,9 +21,9 @@ GOptionEntry *store_option_entries(StoreOptions *options);
 /* --db, else $PROFD_DB, else NULL. */
 const char *store_path_given(const char *db_option);
 
-/* That, else the running daemon's, else ./profd.db if it exists, else the system's. Either option
- * may be NULL. */
-char *store_path_choose(const char *db_option, const char *socket_option);
+/* That, else the running daemon's, else ./profd.db if it exists, else the system's. Fails if a
+ * daemon runs and will not say, since any other store would be the wrong one. */
+char *store_path_choose(const StoreOptions *options, GError **error);
 
 /* Deletes a recording: through the daemon, if the store is the running daemon's. */
 bool store_path_delete(const char *path, const char *socket_option, int64_t recording_id,

@@ -106,10 +106,10 @@ static void print_next(const Screen *screen, const char *store_path, const Selec
     add_word(command, installed ? "profctl" : program_invocation_name);
     add_word(command, file ? "annotate" : "report");
 
-    g_autofree char *usual = store_path_choose(NULL, NULL);
-    g_autofree char *usual_path = g_canonicalize_filename(usual, NULL);
+    g_autofree char *usual = store_path_choose(&(StoreOptions){0}, NULL);
+    g_autofree char *usual_path = usual ? g_canonicalize_filename(usual, NULL) : NULL;
     g_autofree char *this_path = g_canonicalize_filename(store_path, NULL);
-    if (!g_str_equal(usual_path, this_path)) {
+    if (g_strcmp0(usual_path, this_path) != 0) {
         add_word(command, "--db");
         add_word(command, store_path);
     }

@@ -14,7 +14,7 @@ static bool read_size(const char *path, int64_t *size_bytes, GError **error)
     StoreStatus status;
     if (!store || !store_read_status(store, &status, error))
         return false;
-    *size_bytes = status.size_bytes + status.wal_size_bytes;
+    *size_bytes = status.size_bytes;
     return true;
 }
 
@@ -39,9 +39,9 @@ int verb_vacuum(int argc G_GNUC_UNUSED, char **argv, GError **error)
     if (!operands)
         return 2;
 
-    g_autofree char *path = store_path_choose(options.db, options.socket);
+    g_autofree char *path = store_path_choose(&options, error);
     int64_t before_bytes, after_bytes;
-    if (!read_size(path, &before_bytes, error) || !vacuum(path, options.socket, error) ||
+    if (!path || !read_size(path, &before_bytes, error) || !vacuum(path, options.socket, error) ||
         !read_size(path, &after_bytes, error))
         return 1;
     g_autofree char *before = format_size(before_bytes);

@@ -81,12 +81,13 @@ bool kernel_check_frequency(uint32_t frequency_hz, GError **error)
     if (frequency_hz == 0)
         return fail_usage(error, "a frequency of 0 takes no samples; give --freq 1 or more");
     if (frequency_hz > limit_hz)
-        return fail(error,
-                    "%u Hz is above the kernel's limit of %u; lower --freq, or raise the sysctl "
-                    "kernel.perf_event_max_sample_rate",
-                    frequency_hz, limit_hz);
+        return fail(
+            error,
+            "%u Hz is above the kernel's limit of %u; lower the frequency, or raise the sysctl "
+            "kernel.perf_event_max_sample_rate",
+            frequency_hz, limit_hz);
     if (frequency_hz > TIMER_MAX_HZ)
-        return fail(error, "%u Hz is above the timer's limit of %d; lower --freq", frequency_hz,
-                    TIMER_MAX_HZ);
+        return fail(error, "%u Hz is above the timer's limit of %d; lower the frequency",
+                    frequency_hz, TIMER_MAX_HZ);
     return true;
 }

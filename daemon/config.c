@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/control.h"
 #include "common/error.h"
+#include "common/kernel_check.h"
 #include "common/quantity.h"
 
 #include <ini.h>
@@ -55,6 +56,8 @@ static bool set_limit(RetentionLimits *limits, Setting setting, const char *text
         return size_parse(text, &limits->max_size_bytes, error) &&
                (limits->max_size_bytes == 0 || limits->max_size_bytes >= MIN_STORE_BYTES ||
                 fail_usage(error, "'%s' is too small; give at least 16M, or 0 for no limit", text));
+    if (g_regex_match_simple("[\\d ]m$", text, G_REGEX_RAW, 0))
+        return fail_usage(error, "'%s' could be minutes or months; write min or months", text);
     return duration_parse(text, &limits->max_age_ns, error) &&
            (limits->max_age_ns == 0 || !g_ascii_isdigit(text[strlen(text) - 1]) ||
             fail_usage(error, "'%s' has no unit; write it as 12h or 30d, or 0 for no limit", text));
@@ -68,7 +71,8 @@ static bool set(Config *config, Setting setting, const char *text, GError **erro
     case SETTING_SOCKET:
         return set_path(&config->socket, text, error);
     case SETTING_FREQ:
-        return frequency_parse(text, &config->frequency_hz, error);
+        return frequency_parse(text, &config->frequency_hz, error) &&
+               (config->frequency_hz == 0 || kernel_check_frequency(config->frequency_hz, error));
     case SETTING_ALLOW_UNSAFE_KERNEL:
         return set_flag(&config->allow_unsafe_kernel, text, error);
     default:

@@ -11,6 +11,7 @@ static const int64_t slice_pause_ns = 20 * NS_PER_MS;
 
 struct History {
     Daemon *daemon;
+    struct stat store_file;
     Retention *retention;
     sd_event_source *tick;
     bool is_tidy;
@@ -75,9 +76,23 @@ static void check_size(History *history)
                        status.size_bytes - status.free_bytes > limit_bytes;
 }
 
+bool history_check_store(const History *history, GError **error)
+{
+    const char *path = history->daemon->config.db;
+    struct stat now;
+    bool is_gone =
+        stat(path, &now) == 0 ? now.st_ino != history->store_file.st_ino : errno == ENOENT;
+    return !is_gone ||
+           fail(error, "%s was removed or replaced while in use; start profd again", path);
+}
+
 static int on_tick(sd_event_source *timer, uint64_t now G_GNUC_UNUSED, void *context)
 {
     History *history = context;
+    if (!history_check_store(history, NULL)) {
+        daemon_stop(history->daemon);
+        return 0;
+    }
     if (!history->recorder) {
         g_clear_error(&history->start_error);
         if (!start_sampling(history, &history->start_error))
@@ -102,6 +117,7 @@ History *history_new(Daemon *daemon, GError **error)
 {
     g_autoptr(History) history = g_new0(History, 1);
     history->daemon = daemon;
+    stat(daemon->config.db, &history->store_file);
     history->tick = loop_timer(daemon->loop, on_tick, history);
     history->retention = retention_new(daemon->store, &daemon->config.limits, error);
     if (!history->retention)

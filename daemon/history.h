@@ -22,5 +22,8 @@ bool history_is_tidy(const History *history);
 /* Fails while the store is past its size limit with nothing left that may be removed. */
 bool history_check_room(const History *history, GError **error);
 
+/* Fails once the store's file has been removed or replaced, which also stops the daemon. */
+bool history_check_store(const History *history, GError **error);
+
 /* Sets the figures that are the always-on profile's, and adds strings to `problems`. */
 void history_report(const History *history, DaemonFigures *figures, GPtrArray *problems);

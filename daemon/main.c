@@ -64,8 +64,7 @@ static bool reload(const Service *service, GError **error)
 {
     Config *running = &service->daemon->config;
     g_auto(Config) config = {0};
-    if (!config_load(&sources, &config, error) ||
-        (config.frequency_hz && !kernel_check_frequency(config.frequency_hz, error)))
+    if (!config_load(&sources, &config, error))
         return false;
     if (!g_str_equal(config.db, running->db) || !g_str_equal(config.socket, running->socket))
         return fail(error, "db and socket cannot change while profd runs; restart it");
@@ -102,9 +101,7 @@ static void share_with_group(const char *store_path)
 
 static bool run_for_the_system(Daemon *daemon, GError **error)
 {
-    if (!kernel_check(daemon->config.allow_unsafe_kernel, error) ||
-        (daemon->config.frequency_hz &&
-         !kernel_check_frequency(daemon->config.frequency_hz, error)))
+    if (!kernel_check(daemon->config.allow_unsafe_kernel, error))
         return false;
     share_with_group(daemon->config.db);
     g_autoptr(Listener) listener = listener_new(daemon, error);
@@ -120,7 +117,7 @@ static bool run_for_the_system(Daemon *daemon, GError **error)
     sd_notify(false, "READY=1");
     log_message("sampling at %u Hz into %s", daemon->config.frequency_hz, daemon->config.db);
     sd_event_loop(daemon->loop);
-    return true;
+    return history_check_store(history, error);
 }
 
 static void on_private_close(Connection *connection, void *context)
@@ -172,7 +169,7 @@ static bool run(int argc, char **argv, GError **error)
     if (!config_load(&sources, &config, error))
         return false;
     if (wants_check)
-        return !config.frequency_hz || kernel_check_frequency(config.frequency_hz, error);
+        return true;
 
     prepare_process();
     g_autoptr(Daemon) daemon = daemon_new(&config, is_private);

@@ -154,6 +154,15 @@ static bool has_busy_leftovers(Quarry *quarry)
     if (is_busy && !quarry->has_told_of_leftovers)
         log_message(
             "the command has exited, and its children are still busy; Ctrl-C stops recording");
+    if (!is_first && !is_busy) {
+        g_autofree char *pids =
+            file_read("/proc/self/fd/%d/cgroup.procs", command_group_fd(quarry->group));
+        int pid = text_field_number(pids, "", 0);
+        if (pid > 0)
+            log_message(
+                "the command left process %d running, idle for now; to sample that, use --pid %d",
+                pid, pid);
+    }
     quarry->has_told_of_leftovers = quarry->has_told_of_leftovers || is_busy;
     quarry->look_ns = now_ns;
     quarry->look_cpu_ns = cpu_ns;

@@ -144,6 +144,8 @@ bool record_session_run(RecordSession *session, Quarry *quarry, int64_t duration
             return heard == HEARD_DONE;
         if (watched[1].revents) {
             take_signal(session, quarry->command);
+            if (!shows_progress && isatty(STDERR_FILENO))
+                fputc('\n', stderr); /* after the terminal's ^C */
             break;
         }
     }

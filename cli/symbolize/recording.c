@@ -156,8 +156,8 @@ static bool print_outcome(const char *store_path, int64_t recording_id, const GA
 bool symbolize_recording(const StoreOptions *store, const char *id_or_name, char **directories,
                          GError **error)
 {
-    g_autofree char *path = store_path_choose(store->db, store->socket);
-    int64_t id = find_recording(path, id_or_name, error);
+    g_autofree char *path = store_path_choose(store, error);
+    int64_t id = path ? find_recording(path, id_or_name, error) : 0;
     if (id == 0)
         return false;
     if (access(path, W_OK) != 0 && daemon_has_store(store->socket, path))

@@ -91,9 +91,16 @@ def test_a_members_recording_does_not_follow_a_program_that_becomes_root(host):
 
 def test_a_stranger_can_neither_record_nor_read(host):
     host.start()
-    for call in (["record", "--", "true"], ["status"], ["list", "--db", host.db]):
+    for call in (["record", "--", "true"], ["status"], ["report"], ["list", "--db", host.db]):
         (line,) = host.profctl(*call, user=AS_NOBODY, status=1).stderr.splitlines()
         assert "group" in line
+
+
+def test_a_daemon_whose_store_is_removed_says_so_and_fails(host):
+    host.start()
+    for path in host.db.parent.iterdir():
+        path.unlink()
+    assert host.daemon.wait(60) == 1 and "was removed" in host.daemon.stderr.read()
 
 
 def test_a_second_daemon_is_refused(host):

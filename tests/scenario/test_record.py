@@ -49,8 +49,10 @@ def test_a_store_made_under_sudo_belongs_to_the_caller(public_path):
 
 
 def test_an_idle_child_is_left_running_in_the_callers_cgroup(db):
-    child = int(record(db, "sh", "-c", "sleep 600 >/dev/null 2>&1 & echo $!").stdout)
+    result = record(db, "sh", "-c", "sleep 600 >/dev/null 2>&1 & echo $!")
+    child = int(result.stdout)
     try:
+        assert f"--pid {child}" in result.stderr
         with open(f"/proc/{child}/cgroup") as theirs, open("/proc/self/cgroup") as ours:
             assert theirs.read() == ours.read()
     finally:
@@ -111,6 +113,7 @@ def test_two_recorders_share_a_store(db):
 @pytest.mark.parametrize("arguments, status, words", [
     (["--pid", "4194303"], 1, ["no process 4194303", "pgrep"]),
     (["--pid", "12x"], 2, ["'12x' is not a pid"]),
+    (["--pid", "4194303", "--pid", "4194302"], 2, ["given twice", "PID[,PID]"]),
     (["--freq", "0", "--", "touch", "ran"], 2, ["frequency of 0", "--freq 1"]),
     (["--freq", "-5", "--", "touch", "ran"], 2, ["not a frequency"]),
     (["--freq", "9000000", "--", "touch", "ran"], 1, ["perf_event_max_sample_rate", "lower"]),

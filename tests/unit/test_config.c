@@ -55,6 +55,8 @@ TEST(a_mistake_is_named_by_line_and_key)
         {"[profd]\nmax-size = 1,5G\n", ":2: max-size: '1,5G' is not a size"},
         {"[profd]\nmax-size = 1000\n", ":2: max-size: '1000' is too small"},
         {"[profd]\nmax-age = 30\n", ":2: max-age: '30' has no unit"},
+        {"[profd]\nmax-age = 6m\n", ":2: max-age: '6m' could be minutes or months"},
+        {"[profd]\nfreq = 9999999\n", ":2: freq: 9999999 Hz is above"},
         {"[profd]\nmax-age = 999999y\n", ":2: max-age: '999999y' is not a duration"},
         {"[profd]\ndb = profd.db\n", ":2: db: 'profd.db' is not a full path"},
         {"freq = 49\n", ":1: freq: it is not under [profd]"},
