@@ -94,8 +94,10 @@ SELECT stack_id, depth, module, build_id, address, function, symbol, file, line,
        END AS part
 FROM private_named_frames;
 
--- Both profiles, which differ only in what makes a row. `hit` has one row for each stack and row of
--- the profile, and its part and follows_body are those of the stack's leaf, if that is in the row.
+-- Both profiles, which differ only in what makes a row. The walk has a row for each location on each
+-- stack, so it deals in numbers alone, and names are looked up once a location. A location carries
+-- the stacks that it is on as '"id":ns,...', from which a row's total counts each stack once.
+-- `ownership` is 1 at a stack's innermost location with the user's code, 0 inside it, and 2 outside.
 CREATE VIEW private_profile AS
 SELECT r.id AS recording_id, grouping.value AS by_line,
        row.value ->> 0 AS place, row.value ->> 1 AS line, row.value ->> 2 AS function,
@@ -105,26 +107,50 @@ SELECT r.id AS recording_id, grouping.value AS by_line,
 FROM recording AS r
 JOIN json_each('[0, 1]') AS grouping
 JOIN json_each((
-    WITH weight AS (
-        SELECT r.id << 42 | stack AS stack_id, sum(count) AS count,
-               sum(count) * r.period_ns + sum(extra_ns) AS ns
-        FROM total WHERE recording_id = r.id AND state = 0 GROUP BY stack),
+    WITH RECURSIVE walk (next, location, stack, ns, leaf_samples, ownership) AS (
+        SELECT s.key - s.callers, s.location, '"' || w.stack || '":' || w.ns, w.ns, w.count,
+               EXISTS (SELECT 1 FROM frame
+                       WHERE recording_id = r.id AND location = s.location AND own)
+        FROM (SELECT stack, sum(count) AS count, sum(count) * r.period_ns + sum(extra_ns) AS ns
+              FROM total WHERE recording_id = r.id AND state = 0 GROUP BY stack) AS w
+        CROSS JOIN stack AS s ON s.key = r.id << 42 | w.stack
+        UNION ALL
+        SELECT s.key - s.callers, s.location, walk.stack, walk.ns, 0,
+               iif(walk.ownership, 2,
+                   EXISTS (SELECT 1 FROM frame
+                           WHERE recording_id = r.id AND location = s.location AND own))
+        FROM walk JOIN stack AS s ON s.key = walk.next),
+    visit AS (
+        SELECT location, group_concat(stack) AS stacks, sum(leaf_samples) AS self_samples,
+               sum(iif(leaf_samples, ns, 0)) AS self_ns, sum(iif(ownership = 1, ns, 0)) AS own_ns
+        FROM walk GROUP BY location),
     hit AS (
-        SELECT iif(grouping.value, iif(f.line IS NULL, NULL, f.file), f.module) AS place,
-               iif(grouping.value, f.line, NULL) AS row_line, f.function, w.count, w.ns,
-               min(f.depth) = 0 AS is_self,
-               min(iif(f.own, f.depth, NULL))
-                   = min(min(iif(f.own, f.depth, NULL))) OVER (PARTITION BY w.stack_id) AS is_own,
-               max(iif(f.depth = 0, f.part, 0)) AS part,
-               max(f.depth = 0 AND f.follows_body) AS follows_body
-        FROM weight AS w CROSS JOIN private_named_frames AS f ON f.stack_id = w.stack_id
-        GROUP BY w.stack_id, place, row_line, f.function)
-    SELECT json_group_array(json(figures)) FROM (
-        SELECT json_array(place, row_line, function, sum(is_self * count), sum(is_self * ns),
-                          sum(iif(is_own, ns, 0)), sum(ns), sum((part = 2) * ns),
-                          sum((part = 3) * ns), sum((part = 4) * ns),
-                          sum((part IN (2, 3) AND follows_body) * ns)) AS figures
-        FROM hit GROUP BY place, row_line, function))) AS row;
+        SELECT iif(grouping.value,
+                   (SELECT path FROM file
+                    WHERE recording_id = r.id AND id = f.file AND f.line IS NOT NULL),
+                   (SELECT path FROM module WHERE recording_id = r.id AND id = l.module)) AS place,
+               iif(grouping.value, f.line, NULL) AS row_line,
+               (SELECT name FROM function WHERE recording_id = r.id AND id = f.function) AS name,
+               v.stacks, l.part, l.follows_body, (f.depth = 0) * v.self_samples AS self_samples,
+               (f.depth = 0) * v.self_ns AS self_ns,
+               iif(v.own_ns AND f.depth = (SELECT min(depth) FROM frame
+                                           WHERE recording_id = r.id AND location = l.id AND own),
+                   v.own_ns, 0) AS own_ns
+        FROM visit AS v
+        CROSS JOIN location AS l ON l.recording_id = r.id AND l.id = v.location
+        CROSS JOIN frame AS f ON f.recording_id = r.id AND f.location = v.location),
+    figures AS (
+        SELECT place, row_line, name, '{' || group_concat(stacks) || '}' AS stacks,
+               sum(self_samples) AS self_samples, sum(self_ns) AS self_ns, sum(own_ns) AS own_ns,
+               sum((part = 2) * self_ns) AS prologue_ns, sum((part = 3) * self_ns) AS epilogue_ns,
+               sum((part = 4) * self_ns) AS return_ns,
+               sum((part IN (2, 3) AND follows_body) * self_ns) AS skid_ns
+        FROM hit GROUP BY place, row_line, name)
+    SELECT json_group_array(json_array(
+               place, row_line, name, self_samples, self_ns, own_ns,
+               (SELECT sum(value) FROM (SELECT DISTINCT key, value FROM json_each(stacks))),
+               prologue_ns, epilogue_ns, return_ns, skid_ns))
+    FROM figures)) AS row;
 
 CREATE VIEW function_profile AS
 SELECT recording_id, place AS module, function, self_samples, self_ns, own_ns, total_ns,

@@ -285,11 +285,32 @@ TEST(a_query_costs_what_its_own_recording_holds)
                      queries[k], costs[0][k], costs[1][k], costs[2][k]);
 }
 
+static int cost_of_last_minutes(uint64_t minutes, uint64_t old_stacks_a_minute)
+{
+    g_autoptr(ScratchStore) scratch = scratch_store_new();
+    g_autoptr(RecordingWriter) writer = scratch_continue(scratch->store, SCRATCH_START_NS);
+    for (uint64_t age = 0; age < minutes; age++)
+        for (uint64_t i = 1; i <= (age < 5 ? 10 : old_stacks_a_minute); i++)
+            scratch_sample(writer, SCRATCH_START_NS - age * MINUTE_NS, i, STACK(i, 1 + age, 1));
+    assert_succeeds(recording_writer_flush(writer, SCRATCH_START_NS, &error));
+    return cost_of(scratch, "SELECT unit, function, sum(weight_ns)"
+                            " FROM samples JOIN stack_frames USING (stack_id) WHERE recording_id ="
+                            " (SELECT id FROM recordings WHERE kind = 'continuous') AND time_ns >"
+                            " unixepoch('2024-10-04', '-5 minutes') * 1000000000 AND depth = 0"
+                            " GROUP BY 1, 2");
+}
+
+TEST(a_query_on_the_last_minutes_costs_nothing_for_what_older_bins_hold)
+{
+    assert_int_equal(cost_of_last_minutes(30, 300), cost_of_last_minutes(30, 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_views_give_the_figures_of_the_samples),
         cmocka_unit_test(a_query_costs_what_its_own_recording_holds),
+        cmocka_unit_test(a_query_on_the_last_minutes_costs_nothing_for_what_older_bins_hold),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
