@@ -92,6 +92,15 @@ static bool has_what_was_asked(const SelectionRequest *request, const Profile *p
            (!request->has_subject || request->has_subject(profile, request->subject));
 }
 
+static TimeRange wanted_range(const SelectionRequest *request, const Recording *recording)
+{
+    if (request->has_range)
+        return request->range;
+    if (!request->recording && recording->continuous)
+        return (TimeRange){request->now_ns - RECENT_NS, INT64_MAX};
+    return ALL_TIME;
+}
+
 /* If no candidate has it, the first is the one to say what is missing. */
 static bool pick(Selection *selection, const SelectionRequest *request, GError **error)
 {
@@ -100,8 +109,9 @@ static bool pick(Selection *selection, const SelectionRequest *request, GError *
     if (!list_candidates(selection, request, candidates, error))
         return false;
     for (unsigned i = 0; i < candidates->len; i++) {
-        g_autoptr(Profile) profile =
-            profile_read_names(selection->store, candidates->pdata[i], error);
+        GPtrArray *recordings = candidates->pdata[i];
+        TimeRange range = wanted_range(request, recordings->pdata[0]);
+        g_autoptr(Profile) profile = profile_read_names(selection->store, recordings, range, error);
         if (!profile)
             return false;
         bool found = candidates->len == 1 || has_what_was_asked(request, profile);
@@ -109,7 +119,8 @@ static bool pick(Selection *selection, const SelectionRequest *request, GError *
             g_clear_pointer(&selection->profile, profile_free);
             g_clear_pointer(&selection->recordings, g_ptr_array_unref);
             selection->profile = g_steal_pointer(&profile);
-            selection->recordings = g_ptr_array_ref(candidates->pdata[i]);
+            selection->recordings = g_ptr_array_ref(recordings);
+            selection->range = range;
         }
         if (found)
             break;
@@ -138,15 +149,9 @@ static bool fail_no_samples(const Selection *selection, bool has_range, GError *
 
 static bool read_samples(Selection *selection, const SelectionRequest *request, GError **error)
 {
-    selection->range = ALL_TIME;
-    if (request->has_range)
-        selection->range = request->range;
-    else if (!request->recording && selection_recording(selection)->continuous)
-        selection->range.start_ns = request->now_ns - RECENT_NS;
-
     Profile *profile = selection->profile;
     g_autofree char *name = selection_name(selection);
-    if (!profile_read_totals(profile, selection->range, error))
+    if (!profile_read_totals(profile, error))
         return false;
     if (!profile->totals->len)
         return request->may_be_empty ||

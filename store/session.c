@@ -9,12 +9,13 @@ EMBED_TEXT(recording_sql, "store/sql/recording.sql");
 EMBED_TEXT(discard_sql, "store/sql/discard.sql");
 EMBED_TEXT(retention_sql, "store/sql/retention.sql");
 EMBED_TEXT(collection_sql, "store/sql/collection.sql");
+EMBED_TEXT(window_sql, "store/sql/window.sql");
 
 /* A statement follows the line "-- name: NAME", and ends at its semicolon. */
 static const char *find_text(const char *name)
 {
-    static const char *const files[] = {catalog_sql, recording_sql, discard_sql, retention_sql,
-                                        collection_sql};
+    static const char *const files[] = {catalog_sql,   recording_sql,  discard_sql,
+                                        retention_sql, collection_sql, window_sql};
     g_autofree char *marker = g_strdup_printf("-- name: %s\n", name);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         const char *text = strstr(files[i], marker);

@@ -1,1 +1,1 @@
-SELECT id, path FROM file WHERE recording_id = :recording ORDER BY id
+SELECT id, path FROM file WHERE recording_id = :recording AND id BETWEEN :first AND :last ORDER BY id

@@ -1,2 +1,3 @@
 SELECT location, function, file, line, own
-FROM frame WHERE recording_id = :recording ORDER BY location, depth
+FROM frame WHERE recording_id = :recording AND location BETWEEN :first AND :last
+ORDER BY location, depth

@@ -1,1 +1,1 @@
-SELECT id, name, symbol, line FROM function WHERE recording_id = :recording ORDER BY id
+SELECT id, name, symbol, line FROM function WHERE recording_id = :recording AND id BETWEEN :first AND :last ORDER BY id

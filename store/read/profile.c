@@ -3,6 +3,7 @@
 #include "common/embed.h"
 #include "store/read/column.h"
 #include "store/read/key_index.h"
+#include "store/read/window.h"
 
 EMBED_TEXT(read_modules_sql, "store/read/modules.sql");
 EMBED_TEXT(read_functions_sql, "store/read/functions.sql");
@@ -13,23 +14,14 @@ EMBED_TEXT(read_threads_sql, "store/read/threads.sql");
 EMBED_TEXT(read_stacks_sql, "store/read/stacks.sql");
 EMBED_TEXT(read_totals_sql, "store/read/totals.sql");
 
-typedef enum {
-    MODULES,
-    FUNCTIONS,
-    FILES,
-    LOCATIONS,
-    THREADS,
-    STACKS,
-    TABLE_COUNT,
-} TableName;
-
 typedef struct ProfileSource {
     Store *store;
     GPtrArray *recordings;
     const Recording *recording; /* the one being read */
-    TimeRange range;
+    GPtrArray *windows;         /* one for each recording */
+    const Window *window;
     GStringChunk *strings;
-    KeyIndex keys[TABLE_COUNT];
+    KeyIndex keys[READ_TABLE_COUNT];
     GArray *functions; /* of ProfileFrame, with only the function's fields */
     GArray *files;     /* of const char * */
 } ProfileSource;
@@ -45,11 +37,12 @@ static Profile *profile_new(Store *store, GPtrArray *recordings)
     *source = (ProfileSource){
         .store = store,
         .recordings = recordings,
+        .windows = g_ptr_array_new_with_free_func((GDestroyNotify)window_free),
         .strings = g_string_chunk_new(1 << 16),
         .functions = array_with_blank(sizeof(ProfileFrame)),
         .files = array_with_blank(sizeof(char *)),
     };
-    for (int table = 0; table < TABLE_COUNT; table++)
+    for (int table = 0; table < READ_TABLE_COUNT; table++)
         source->keys[table] = key_index_make();
 
     Profile *profile = g_new(Profile, 1);
@@ -73,8 +66,9 @@ void profile_free(Profile *profile)
                         profile->stacks,  profile->totals, source->functions,  source->files};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
-    for (int table = 0; table < TABLE_COUNT; table++)
+    for (int table = 0; table < READ_TABLE_COUNT; table++)
         key_index_clear(&source->keys[table]);
+    g_ptr_array_unref(source->windows);
     g_string_chunk_free(source->strings);
     g_free(source);
     g_free(profile);
@@ -204,7 +198,7 @@ static void take_total(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite
     if (recording->continuous) {
         int64_t start_ns = sqlite3_value_int64(row[4]);
         int64_t end_ns = start_ns + sqlite3_value_int64(row[5]);
-        if (end_ns <= source->range.start_ns)
+        if (end_ns <= source->window->range.start_ns)
             return;
         bin = (TimeRange){MAX(start_ns, bin.start_ns), MIN(end_ns, bin.end_ns)};
     }
@@ -228,61 +222,91 @@ static void bind(sqlite3_stmt *statement, const char *name, int64_t value)
         sqlite3_bind_int64(statement, index, value);
 }
 
-static bool read_rows(Profile *profile, const char *sql, void (*add)(Profile *, sqlite3_stmt *),
+static bool step_rows(Profile *profile, sqlite3_stmt *rows, void (*add)(Profile *, sqlite3_stmt *),
                       GError **error)
+{
+    int result;
+    while ((result = store_step(profile->source->store, rows, error)) > 0)
+        if (add)
+            add(profile, rows);
+    sqlite3_reset(rows);
+    return result == 0;
+}
+
+/* The window's rows of that table. */
+static bool read_rows(Profile *profile, TableName table, const char *sql,
+                      void (*add)(Profile *, sqlite3_stmt *), GError **error)
 {
     const ProfileSource *source = profile->source;
     g_autoptr(sqlite3_stmt) rows = store_prepare(source->store, sql, error);
     if (!rows)
         return false;
     bind(rows, ":recording", source->recording->id);
-    bind(rows, ":first_key", key_of(source, 0));
-    bind(rows, ":last_key", key_of(source, (UINT64_C(1) << STORE_ID_BITS) - 1));
-    bind(rows, ":since", source->range.start_ns);
-    bind(rows, ":until", source->range.end_ns);
-    int result;
-    while ((result = store_step(source->store, rows, error)) > 0)
-        if (add)
-            add(profile, rows);
-    return result == 0;
+    const GArray *ranges = source->window->ids[table];
+    for (guint i = 0; i < ranges->len; i++) {
+        bind(rows, ":first", g_array_index(ranges, IdRange, i).first);
+        bind(rows, ":last", g_array_index(ranges, IdRange, i).last);
+        if (!step_rows(profile, rows, add, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_totals(Profile *profile, GError **error)
+{
+    const ProfileSource *source = profile->source;
+    g_autoptr(sqlite3_stmt) rows = store_prepare(source->store, read_totals_sql, error);
+    if (!rows)
+        return false;
+    bind(rows, ":recording", source->recording->id);
+    bind(rows, ":since", source->window->range.start_ns);
+    bind(rows, ":until", source->window->range.end_ns);
+    return step_rows(profile, rows, NULL, error);
 }
 
 /* The long tables go through an aggregate function, take(), which costs half of what stepping
  * through their rows does. */
-static bool take_rows(Profile *profile, const char *sql,
-                      void (*take)(sqlite3_context *, int, sqlite3_value **), GError **error)
+static bool define_take(Profile *profile, void (*take)(sqlite3_context *, int, sqlite3_value **),
+                        GError **error)
 {
     Store *store = profile->source->store;
-    if (sqlite3_create_function(store_database(store), "take", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
-                                profile, NULL, take, sqlite3_result_null) != SQLITE_OK)
-        return store_fail(store, error);
-    return read_rows(profile, sql, NULL, error);
+    return sqlite3_create_function(store_database(store), "take", -1,
+                                   SQLITE_UTF8 | SQLITE_DIRECTONLY, profile, NULL, take,
+                                   sqlite3_result_null) == SQLITE_OK ||
+           store_fail(store, error);
 }
 
-Profile *profile_read_names(Store *store, GPtrArray *recordings, GError **error)
+Profile *profile_read_names(Store *store, GPtrArray *recordings, TimeRange range, GError **error)
 {
     g_autoptr(Profile) profile = profile_new(store, recordings);
+    ProfileSource *source = profile->source;
     for (unsigned i = 0; i < recordings->len; i++) {
-        profile->source->recording = recordings->pdata[i];
-        if (!read_rows(profile, read_modules_sql, add_module, error) ||
-            !read_rows(profile, read_functions_sql, add_function, error) ||
-            !read_rows(profile, read_files_sql, add_file, error) ||
-            !read_rows(profile, read_locations_sql, add_location, error) ||
-            !read_rows(profile, read_frames_sql, add_frame, error) ||
-            !read_rows(profile, read_threads_sql, add_thread, error))
+        source->recording = recordings->pdata[i];
+        Window *window = window_find(store, source->recording, range, error);
+        if (!window)
+            return NULL;
+        g_ptr_array_add(source->windows, window);
+        source->window = window;
+        if (!read_rows(profile, MODULES, read_modules_sql, add_module, error) ||
+            !read_rows(profile, FUNCTIONS, read_functions_sql, add_function, error) ||
+            !read_rows(profile, FILES, read_files_sql, add_file, error) ||
+            !read_rows(profile, LOCATIONS, read_locations_sql, add_location, error) ||
+            !read_rows(profile, LOCATIONS, read_frames_sql, add_frame, error) ||
+            !read_rows(profile, THREADS, read_threads_sql, add_thread, error))
             return NULL;
     }
     return g_steal_pointer(&profile);
 }
 
-bool profile_read_totals(Profile *profile, TimeRange range, GError **error)
+bool profile_read_totals(Profile *profile, GError **error)
 {
     ProfileSource *source = profile->source;
     for (unsigned i = 0; i < source->recordings->len; i++) {
         source->recording = source->recordings->pdata[i];
-        source->range = source->recording->continuous ? range : ALL_TIME;
-        if (!take_rows(profile, read_stacks_sql, take_stack, error) ||
-            !take_rows(profile, read_totals_sql, take_total, error))
+        source->window = source->windows->pdata[i];
+        if (!define_take(profile, take_stack, error) ||
+            !read_rows(profile, STACKS, read_stacks_sql, NULL, error) ||
+            !define_take(profile, take_total, error) || !read_totals(profile, error))
             return false;
     }
     return true;

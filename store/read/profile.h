@@ -82,14 +82,14 @@ typedef struct {
 } Profile;
 
 /* The first step: modules, frames, locations and threads. `recordings` is of Recording, oldest
- * first. It and `store` must last until the second step. */
-Profile *profile_read_names(Store *store, GPtrArray *recordings, GError **error);
+ * first. It and `store` must last until the second step. Of an always-on profile, it reads what
+ * the bins that overlap `range` refer to. Any other recording is read whole. */
+Profile *profile_read_names(Store *store, GPtrArray *recordings, TimeRange range, GError **error);
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
-/* The second step: stacks, and the totals of the bins that overlap `range`. A recording that is
- * not continuous is read whole. */
-bool profile_read_totals(Profile *profile, TimeRange range, GError **error);
+/* The second step: stacks and totals. */
+bool profile_read_totals(Profile *profile, GError **error);
 
 static inline const ProfileFrame *profile_frame(const Profile *profile, uint32_t index)
 {

@@ -1,1 +1,2 @@
-SELECT take(key, callers, location) FROM stack WHERE key > :first_key AND key <= :last_key
+SELECT take(key, callers, location) FROM stack
+WHERE key BETWEEN :recording << 42 | :first AND :recording << 42 | :last

@@ -2,4 +2,4 @@ SELECT thread.id, thread.tid, thread.comm, thread.process, process.pid, process.
        process.unit
 FROM thread
 LEFT JOIN process ON process.recording_id = thread.recording_id AND process.id = thread.process
-WHERE thread.recording_id = :recording ORDER BY thread.id
+WHERE thread.recording_id = :recording AND thread.id BETWEEN :first AND :last ORDER BY thread.id

@@ -105,6 +105,37 @@ TEST(a_range_takes_the_bins_that_it_overlaps_and_says_what_they_cover)
     assert_int_equal(cost_of(recent, "f12").self_samples, 1);
 }
 
+/* Each minute has stacks and a process of its own, and all share the stack (2, 1). */
+static ScratchStore *history_of(uint64_t minutes)
+{
+    ScratchStore *scratch = scratch_store_new();
+    g_autoptr(RecordingWriter) writer = scratch_continue(scratch->store, START);
+    for (uint64_t minute = 0; minute < minutes; minute++) {
+        int64_t time_ns = START + minute * MINUTE_NS;
+        scratch_sample(writer, time_ns, 1, STACK(2, 1));
+        for (uint64_t i = 0; i < 100; i++)
+            scratch_sample(writer, time_ns, 2 + minute, STACK(1000 * (minute + 1) + i, 2, 1));
+        assert_succeeds(recording_writer_flush(writer, time_ns + MINUTE_NS, &error));
+    }
+    return scratch;
+}
+
+TEST(a_range_reads_only_what_its_bins_refer_to)
+{
+    g_autoptr(ScratchStore) scratch = history_of(50);
+    SelectionRequest request = {.has_range = true,
+                                .range = {START + 30 * MINUTE_NS, START + 32 * MINUTE_NS}};
+    g_autoptr(Selection) selection = select_from(scratch, request);
+    /* Each array starts with a blank. */
+    assert_int_equal(selection->profile->stacks->len, 1 + 3 + 200);
+    assert_int_equal(selection->profile->frames->len, 1 + 3 + 200);
+    assert_int_equal(selection->profile->threads->len, 1 + 3);
+    assert_int_equal(cost_of(selection, "f1").total_ns, 202 * SCRATCH_PERIOD_NS);
+    assert_int_equal(cost_of(selection, "f2").self_samples, 2);
+    assert_int_equal(cost_of(selection, "f31000").self_samples, 1);
+    assert_int_equal(cost_of(selection, "f32099").self_samples, 1);
+}
+
 TEST(advice_needs_true_overhead_and_enough_samples)
 {
     CallTree tree = {.samples = 1000, .weight_ns = 1000};
@@ -126,6 +157,7 @@ int main(void)
         cmocka_unit_test(recursion_counts_once_in_a_total),
         cmocka_unit_test(the_newest_recording_that_has_what_was_asked_for_is_picked),
         cmocka_unit_test(a_range_takes_the_bins_that_it_overlaps_and_says_what_they_cover),
+        cmocka_unit_test(a_range_reads_only_what_its_bins_refer_to),
         cmocka_unit_test(advice_needs_true_overhead_and_enough_samples),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
