@@ -110,7 +110,7 @@ static bool delete_recording(const Connection *connection, int64_t id, GError **
             continue;
         if (connection->client != 0 && recording->owner_uid != connection->client)
             return fail(error, "recording %" G_GINT64_FORMAT " is not yours; use sudo", id);
-        return store_delete_recording(store, id, error);
+        return store_hide_recording(store, id, error);
     }
     return recordings &&
            fail(error, "there is no recording %" G_GINT64_FORMAT "; see profctl list", id);

@@ -19,6 +19,9 @@ struct Store {
     GHashTable *statements; /* by name, prepared on first use: see session.h */
     bool accepted;          /* it is a store that this release may write to */
     int daemon_claim;       /* a descriptor, or -1 */
+    int64_t wal_limit_pages;
+    GThread *checkpointer; /* works off a long log; NULL if none was started */
+    int checkpointer_done; /* atomic */
     /* Added to the caller's keys, which mean nothing to the next process that opens the store. */
     uint64_t key_salt;
     /* The always-on profile's, shared by its writer and retention. NULL if there is none. */
@@ -26,10 +29,20 @@ struct Store {
     struct RecordingWriter *continuous_writer;
 };
 
+sqlite3_file *store_database_file(const Store *store);
+
 /* The write-ahead log's path. The file may not exist. */
 const char *store_wal_path(const Store *store);
 int64_t store_wal_size_bytes(const Store *store);
 
-/* Moves the log into the database and cuts it to nothing, unless somebody is using it. */
+/* Whether a reader keeps much of the log from being moved into the database. Without write access
+ * this is as of the last attempt to move it. */
+bool store_wal_is_pinned(const Store *store);
+
+/* Moves the log into the database and cuts it to nothing, unless somebody is using it. A long log
+ * is moved in the background, and cut by a later call. */
 void store_empty_wal(Store *store);
+
+/* The same, however long it takes. */
+void store_finish_wal(Store *store);
 void store_limit_wal(Store *store, int64_t size_bytes);

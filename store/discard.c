@@ -46,14 +46,19 @@ bool reclaim_all(Store *store, GError **error)
         if (!session_end(&session, error))
             return false;
     }
-    store_empty_wal(store);
+    store_finish_wal(store);
     return true;
 }
 
-bool store_delete_recording(Store *store, int64_t recording_id, GError **error)
+bool store_hide_recording(Store *store, int64_t recording_id, GError **error)
 {
     Session session = session_begin(store, recording_id, STORE_PATIENCE_MS);
     session_require_ended(&session);
     discard_recording(&session);
-    return session_end(&session, error) && reclaim_all(store, error);
+    return session_end(&session, error);
+}
+
+bool store_delete_recording(Store *store, int64_t recording_id, GError **error)
+{
+    return store_hide_recording(store, recording_id, error) && reclaim_all(store, error);
 }

@@ -14,13 +14,11 @@ bool store_read_status(Store *store, StoreStatus *status, GError **error)
     int64_t columns[COLUMN_COUNT] = {0};
     Session session = session_read(store, 0);
     session_row(&session, "status", NO_VALUES, columns, COLUMN_COUNT);
-    int64_t wal_size_bytes = store_wal_size_bytes(store);
     *status = (StoreStatus){
         .size_bytes = columns[SIZE],
         .free_bytes = columns[FREE],
-        .wal_size_bytes = wal_size_bytes,
-        /* Writers cut a log of this size back as soon as no reader needs it. */
-        .wal_pinned = wal_size_bytes > 2 * STORE_WAL_BYTES,
+        .wal_size_bytes = store_wal_size_bytes(store),
+        .wal_pinned = store_wal_is_pinned(store),
         .recordings = columns[RECORDINGS],
         .oldest_ns = columns[OLDEST],
         .newest_ns = columns[NEWEST],

@@ -93,7 +93,7 @@ static bool check_not_newer(const Store *store, int64_t version, GError **error)
                 store->path, version, known);
 }
 
-static sqlite3_file *database_file(const Store *store)
+sqlite3_file *store_database_file(const Store *store)
 {
     sqlite3_file *file = NULL;
     sqlite3_file_control(store->database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
@@ -103,7 +103,7 @@ static sqlite3_file *database_file(const Store *store)
 /* Reads through SQLite's descriptor: closing one of our own would drop this process's locks. */
 static bool check_header(const Store *store, StoreAccess access, GError **error)
 {
-    sqlite3_file *file = database_file(store);
+    sqlite3_file *file = store_database_file(store);
     struct stat status;
     FileHeader header = {0};
     /* SQLite would call a file of one byte empty. */
@@ -185,7 +185,7 @@ static bool start_writing(Store *store, GError **error)
     if (!enter_wal_mode(store, error) ||
         !store_execute(store, "PRAGMA synchronous = NORMAL; PRAGMA user_version", error))
         return false;
-    sqlite3_file *file = database_file(store);
+    sqlite3_file *file = store_database_file(store);
     if (is_new && file->pMethods->xSync(file, SQLITE_SYNC_NORMAL) != SQLITE_OK)
         return fail(error, "cannot write %s out; check the disk", store->path);
     sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
@@ -235,7 +235,7 @@ void store_close(Store *store)
     /* Closing empties the log only if no other connection is open. This also does when others are
      * open but idle. */
     if (store->accepted)
-        store_empty_wal(store);
+        store_finish_wal(store);
     fd_clear(&store->daemon_claim);
     sqlite3_close_v2(store->database);
     g_free(store->path);

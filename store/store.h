@@ -30,3 +30,6 @@ bool store_claim_for_daemon(Store *store, GError **error);
 /* Removes a recording and all that belongs to it. Refuses one that is still being written.
  * The file shrinks by what it took. */
 bool store_delete_recording(Store *store, int64_t recording_id, GError **error);
+
+/* The same, but it returns at once, and leaves the rows to retention's slices or to a vacuum. */
+bool store_hide_recording(Store *store, int64_t recording_id, GError **error);

@@ -1,7 +1,7 @@
 /* Ageing, the limits, steps of the clock, and readers that stay. */
 #include "tests/unit/scratch_store.h"
 
-#include "store/internal.h"
+#include "store/connection.h"
 #include "store/upkeep.h"
 
 #define START SCRATCH_START_NS
@@ -194,6 +194,26 @@ TEST(stacks_that_come_back_during_a_collection_survive_it)
     }
 }
 
+static void join_background_work(const Daemon *daemon)
+{
+    Store *store = daemon->scratch->store;
+    while (store->checkpointer && !g_atomic_int_get(&store->checkpointer_done))
+        g_usleep(1000);
+}
+
+TEST(a_hidden_recording_is_gone_at_once_and_retention_takes_its_rows)
+{
+    g_auto(Daemon) daemon = daemon_start(0, 0);
+    int64_t id = scratch_add_recording(daemon.scratch->store, "large", START, 5000);
+    const char *left = "SELECT count(*) FROM recordings WHERE id = 2;"
+                       "SELECT count(*) FROM sample WHERE recording_id = 2";
+    assert_succeeds(store_hide_recording(daemon.scratch->store, id, &error));
+    assert_query(daemon.scratch, left, "0\n5000");
+    tick(&daemon, START);
+    assert_query(daemon.scratch, left, "0\n0");
+    assert_store_is_sound(daemon.scratch);
+}
+
 TEST(a_reader_that_stays_pins_the_log_and_stops_nothing)
 {
     g_auto(Daemon) daemon = daemon_start(2 * MEGABYTE, 0);
@@ -206,6 +226,7 @@ TEST(a_reader_that_stays_pins_the_log_and_stops_nothing)
         scratch_sample(daemon.writer, now_ns, 1, STACK(i, 1));
         tick(&daemon, now_ns);
     }
+    join_background_work(&daemon);
     StoreStatus status;
     assert_succeeds(store_read_status(watcher, &status, &error));
     assert_true(status.wal_pinned && status.wal_size_bytes > 2 * MEGABYTE);
@@ -214,6 +235,13 @@ TEST(a_reader_that_stays_pins_the_log_and_stops_nothing)
     assert_int_equal(samples, 0);
 
     assert_succeeds(store_execute(reader, "COMMIT", &error));
+    join_background_work(&daemon);
+    assert_succeeds(store_read_status(watcher, &status, &error));
+    assert_true(!status.wal_pinned && status.wal_size_bytes > 2 * MEGABYTE);
+
+    /* The first step only starts the long checkpoint. */
+    tick(&daemon, now_ns);
+    join_background_work(&daemon);
     tick(&daemon, now_ns);
     assert_succeeds(store_read_status(watcher, &status, &error));
     assert_false(status.wal_pinned);
@@ -259,6 +287,7 @@ int main(void)
         cmocka_unit_test(a_clock_that_stays_ahead_is_believed_after_an_hour),
         cmocka_unit_test(a_shrinking_limit_takes_detail_first_and_the_oldest_last),
         cmocka_unit_test(stacks_that_come_back_during_a_collection_survive_it),
+        cmocka_unit_test(a_hidden_recording_is_gone_at_once_and_retention_takes_its_rows),
         cmocka_unit_test(a_reader_that_stays_pins_the_log_and_stops_nothing),
         cmocka_unit_test(an_idle_daemon_writes_nothing_for_most_of_a_minute),
         cmocka_unit_test(vacuum_gives_back_what_a_stopped_daemon_left),
