@@ -23,6 +23,7 @@ struct Recorder {
     int64_t flush_at_ns;
     int64_t stopped_ns; /* from the epoch; 0 while it runs */
     GError *write_error;
+    uint64_t logged_folded;
 };
 
 static const Pace *pace(const Recorder *recorder)
@@ -45,6 +46,12 @@ static void flush(Recorder *recorder)
     else if (was_failing)
         log_limited("the store can be written again; %" G_GUINT64_FORMAT " samples dropped so far",
                     recording_writer_dropped(recorder->stream->writer));
+    uint64_t folded = recording_writer_folded(recorder->stream->writer);
+    if (folded > recorder->logged_folded)
+        log_limited("no room for the stacks of %" G_GUINT64_FORMAT " samples so far, which count "
+                    "as [other]; raise max-size, or lower freq",
+                    folded);
+    recorder->logged_folded = folded;
     if (recorder->handlers.on_flush)
         recorder->handlers.on_flush(recorder->handlers.context);
 }
@@ -60,7 +67,8 @@ static void run(Recorder *recorder)
     loop_timer_set(recorder->tick, pace(recorder)->tick_ns);
 
     int64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
-    if (now_ns >= recorder->flush_at_ns) {
+    bool is_laden = !recorder->write_error && recording_writer_is_laden(recorder->stream->writer);
+    if (is_laden || now_ns >= recorder->flush_at_ns) {
         recorder->flush_at_ns = now_ns + pace(recorder)->flush_ns;
         flush(recorder);
     }

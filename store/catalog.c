@@ -8,10 +8,10 @@
 
 #include <string.h>
 
-/* With these, the always-on profile's cache stays near 25 MB. */
+/* With these, the always-on profile's cache stays near 35 MB. */
 #define CACHED_ROWS 120000
 #define CACHED_STACKS 150000
-/* About an hour, after which locations that are still unknown are asked about again. */
+/* An hour at most, after which locations that are still unknown are asked about again. */
 #define CACHED_COMMITS 720
 /* A `record` that forgets its stacks stores some of them twice, which changes no figure. */
 #define CACHED_STACKS_OF_RECORD 1000000
@@ -47,6 +47,7 @@ static void catalog_clear(void *pointer)
     row_log_free(catalog->log);
     g_hash_table_unref(catalog->ids);
     g_hash_table_unref(catalog->module_ids);
+    g_clear_pointer(&catalog->locations, location_cache_free);
     g_string_free(catalog->scratch, true);
     stack_tree_free(catalog->stacks);
 }
@@ -93,8 +94,15 @@ void catalog_committed(Catalog *catalog)
     size_t stack_limit = catalog->continuous ? CACHED_STACKS : CACHED_STACKS_OF_RECORD;
     if (stack_tree_size(catalog->stacks) > stack_limit)
         stack_tree_forget(catalog->stacks);
-    if (catalog->continuous &&
-        (++catalog->commits >= CACHED_COMMITS || g_hash_table_size(catalog->ids) > CACHED_ROWS))
+    if (!catalog->continuous)
+        return;
+    if (g_hash_table_size(catalog->ids) > CACHED_ROWS) {
+        g_hash_table_remove_all(catalog->ids);
+        g_hash_table_remove_all(catalog->module_ids);
+        if (!catalog->locations)
+            catalog->locations = location_cache_new();
+    }
+    if (++catalog->commits >= CACHED_COMMITS)
         catalog_forget(catalog);
 }
 
@@ -103,6 +111,10 @@ void catalog_forget(Catalog *catalog)
     g_hash_table_remove_all(catalog->ids);
     g_hash_table_remove_all(catalog->module_ids);
     stack_tree_forget(catalog->stacks);
+    if (catalog->locations) {
+        location_cache_free(catalog->locations);
+        catalog->locations = location_cache_new();
+    }
     catalog->commits = 0;
 }
 

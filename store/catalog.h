@@ -8,6 +8,7 @@
 #pragma once
 
 #include "store/id_set.h"
+#include "store/location_cache.h"
 #include "store/recording_writer.h"
 #include "store/row_log.h"
 
@@ -36,8 +37,9 @@ typedef struct Catalog {
     int claim;
     RowLog *log;
     int64_t last_id[TABLE_COUNT];
-    GHashTable *ids;        /* by table and content */
-    GHashTable *module_ids; /* by the caller's key */
+    GHashTable *ids;          /* by table and content */
+    GHashTable *module_ids;   /* by the caller's key */
+    LocationCache *locations; /* outlasts `ids`; NULL until that first overflows */
     GString *scratch;
     struct StackTree *stacks;
     unsigned commits; /* since it last forgot */

@@ -139,11 +139,18 @@ static void set_frame(Catalog *catalog, int64_t location_id, guint depth, const 
 int64_t catalog_location(Catalog *catalog, int64_t module_id, uint64_t address, AddressRole role,
                          bool *unknown)
 {
+    LocationCache *cache = catalog->locations;
+    int64_t id = cache ? location_cache_find(cache, module_id, address, role) : 0;
+    *unknown = false;
+    if (id != 0)
+        return id;
     CatalogRow row = {TABLE_LOCATION,
                       VALUES(sql_number((int64_t)(((uint64_t)module_id << 24) + address)),
                              sql_known(module_id), sql_number((int64_t)address), sql_number(role)),
                       .key_count = 4};
-    int64_t id = catalog_row_id(catalog, &row);
+    id = catalog_row_id(catalog, &row);
+    if (cache)
+        location_cache_add(cache, module_id, address, role, id);
     if (row.added)
         set_frame(catalog, id, 0, &(Frame){0});
     *unknown = row.added || row.blank;

@@ -4,8 +4,11 @@
 
 #include <string.h>
 
-#define MARK_ROWS 20000
+#define MARK_ROWS 40000
 #define SWEEP_ROWS 4000
+/* Most rows are stacks, and passing one that stays costs little. */
+#define SWEEP_STACKS 60000
+#define SWEEP_DEAD_STACKS 15000
 
 /* A row's id, and the ids that it refers to, or 0. */
 typedef struct {
@@ -34,6 +37,7 @@ Collection collection_start(Catalog *catalog)
     for (Table table = 0; table < TABLE_COUNT; table++)
         catalog->in_use[table] = id_set_new();
     Collection collection = {.active = true, .marking = true, .last_total.time_ns = INT64_MIN};
+    collection.stack_batch = SWEEP_DEAD_STACKS;
     memcpy(collection.last_id, catalog->last_id, sizeof collection.last_id);
     return collection;
 }
@@ -85,9 +89,11 @@ static void delete_range(Table table, int64_t first_id, int64_t last_id, Session
 static void sweep(Collection *collection, IdSet **in_use, Session *session)
 {
     Table table = collection->table;
+    guint limit = table == TABLE_STACK ? collection->stack_batch : SWEEP_ROWS;
     g_autoptr(GArray) rows = session_rows(
         session, sweeps[table].list,
-        VALUES(sql_number(collection->last_id[table]), sql_number(SWEEP_ROWS)), sizeof(Swept));
+        VALUES(sql_number(collection->last_id[table]), sql_number(limit)), sizeof(Swept));
+    guint dropped = 0;
     int64_t garbage_top_id = 0; /* of the run of garbage that is being passed */
     for (guint i = 0; i < rows->len; i++) {
         const Swept *row = &g_array_index(rows, Swept, i);
@@ -98,6 +104,7 @@ static void sweep(Collection *collection, IdSet **in_use, Session *session)
             session_run(session, "drop_stack_lookup",
                         VALUES(sql_number(row->id), sql_number(row->references[0]),
                                sql_number(row->references[1])));
+        dropped += !used;
         if (!used && garbage_top_id == 0)
             garbage_top_id = row->id;
         if (garbage_top_id != 0 && (used || i + 1 == rows->len)) {
@@ -106,7 +113,8 @@ static void sweep(Collection *collection, IdSet **in_use, Session *session)
         }
         collection->last_id[table] = row->id - 1;
     }
-    if (rows->len < SWEEP_ROWS)
+    collection->stack_batch = dropped > limit / 8 ? SWEEP_DEAD_STACKS : SWEEP_STACKS;
+    if (rows->len < limit)
         collection->active = ++collection->table < TABLE_COUNT;
 }
 

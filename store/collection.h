@@ -17,6 +17,7 @@ typedef struct {
     bool marking;
     Total last_total;
     Table table;
+    unsigned stack_batch;         /* how many to sweep next: fewer where many are garbage */
     int64_t last_id[TABLE_COUNT]; /* the highest that is still to be swept */
 } Collection;
 

@@ -2,7 +2,7 @@
 
 #include "store/stack_tree.h"
 
-#define SLICE_ROWS 1500
+#define SLICE_ROWS 3000
 #define SHORT_LIFE_NS (60 * NS_PER_SECOND)
 
 typedef struct {
@@ -36,12 +36,16 @@ typedef struct {
     GHashTable *threads[2]; /* what each thread becomes: with its stack, and in "[other]" */
 } Slice;
 
-Fold fold_start(const Bin *bin)
+Fold fold_start(const Bin *bin, int wanted_folds)
 {
-    return (Fold){.active = true, .bin = *bin, .last = total_before(bin->time_ns)};
+    Fold fold = {.active = true, .bin = *bin, .last = total_before(bin->time_ns)};
+    /* The second fold does all that the first does. */
+    if (bin->folds == 0 && wanted_folds > 1)
+        fold.bin.folds = 1;
+    return fold;
 }
 
-static int64_t other_stack(Catalog *catalog)
+int64_t other_stack(Catalog *catalog)
 {
     return stack_tree_push(catalog->stacks, 0, catalog_marker(catalog, MARKER_OTHER));
 }

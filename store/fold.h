@@ -22,8 +22,11 @@ typedef struct {
     Total last; /* the key of the last row that was looked at */
 } Fold;
 
-Fold fold_start(const Bin *bin);
+Fold fold_start(const Bin *bin, int wanted_folds);
 
-/* Gives the number of rows that changed. The
- * caller writes the catalog's rows in the same transaction. */
+/* The stack that is "[other]" alone. */
+int64_t other_stack(Catalog *catalog);
+
+/* Gives the number of rows that changed. The caller writes the catalog's rows in the same
+ * transaction. */
 int64_t fold_slice(Fold *fold, Catalog *catalog, Session *session);

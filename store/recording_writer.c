@@ -1,6 +1,7 @@
 #include "store/recording_writer.h"
 
 #include "common/clock.h"
+#include "store/fold.h"
 #include "store/stack_tree.h"
 #include "store/tally.h"
 #include "store/writer_internal.h"
@@ -8,6 +9,10 @@
 /* How much may wait for a commit before samples are turned away. */
 #define WAITING_BYTES_OF_RECORD ((size_t)128 << 20)
 #define WAITING_BYTES_OF_CONTINUOUS ((size_t)48 << 20)
+/* Writing this much takes some tens of milliseconds. */
+#define LADEN_BYTES ((size_t)2 << 20)
+/* A flush may always hold this much, so a store that named recordings fill still gets stacks. */
+#define LEAST_ROOM_BYTES (64 << 10)
 /* How often an always-on profile with nothing to write moves its end. */
 #define IDLE_COMMIT_NS (60 * NS_PER_SECOND)
 
@@ -17,6 +22,8 @@ struct RecordingWriter {
     NewLocationHandler handler;
     void *context;
     uint64_t dropped;
+    uint64_t folded;
+    size_t room_bytes;
     int64_t committed_ns;
 };
 
@@ -53,6 +60,7 @@ static RecordingWriter *start(Store *store, const RecordingInfo *info, bool cont
     writer->tally = tally_new(continuous, info->start_ns, period_ns);
     writer->handler = handler;
     writer->context = context;
+    writer->room_bytes = SIZE_MAX;
     return writer;
 }
 
@@ -91,13 +99,32 @@ int64_t recording_writer_id(const RecordingWriter *writer)
     return writer->catalog->recording_id;
 }
 
+/* In memory, which is more than it takes in the store. */
+static size_t waiting_bytes(const RecordingWriter *writer)
+{
+    return row_log_size_bytes(writer->catalog->log) + tally_size_bytes(writer->tally);
+}
+
+static void add_folded(RecordingWriter *writer, const Sample *sample)
+{
+    Catalog *catalog = writer->catalog;
+    int64_t process_id = catalog_process_group(catalog, sample->process->unit, NULL, sql_known(0));
+    int64_t thread_id = catalog_thread(catalog, process_id, 0, NULL);
+    tally_add(writer->tally, sample, other_stack(catalog), thread_id);
+    writer->folded++;
+}
+
 void recording_writer_add_sample(RecordingWriter *writer, const Sample *sample)
 {
     Catalog *catalog = writer->catalog;
     size_t limit = catalog->continuous ? WAITING_BYTES_OF_CONTINUOUS : WAITING_BYTES_OF_RECORD;
-    if (row_log_size_bytes(catalog->log) + tally_size_bytes(writer->tally) > limit) {
+    if (waiting_bytes(writer) > limit) {
         writer->dropped++;
         tally_add_lost(writer->tally, 1);
+        return;
+    }
+    if (waiting_bytes(writer) > writer->room_bytes) {
+        add_folded(writer, sample);
         return;
     }
     int64_t process_id = catalog_process(catalog, sample->process);
@@ -114,6 +141,21 @@ void recording_writer_add_lost(RecordingWriter *writer, uint64_t count)
 uint64_t recording_writer_dropped(const RecordingWriter *writer)
 {
     return writer->dropped;
+}
+
+uint64_t recording_writer_folded(const RecordingWriter *writer)
+{
+    return writer->folded;
+}
+
+void recording_writer_set_room(RecordingWriter *writer, int64_t room_bytes)
+{
+    writer->room_bytes = MAX(room_bytes, LEAST_ROOM_BYTES);
+}
+
+bool recording_writer_is_laden(const RecordingWriter *writer)
+{
+    return waiting_bytes(writer) > MIN(LADEN_BYTES, writer->room_bytes);
 }
 
 void recording_writer_update_process(RecordingWriter *writer, const ProcessInfo *process)

@@ -99,6 +99,12 @@ void recording_writer_add_lost(RecordingWriter *writer, uint64_t count);
 /* How many samples this writer has turned away because its flushes failed for too long. */
 uint64_t recording_writer_dropped(const RecordingWriter *writer);
 
+/* How many it has stored as "[other]" because retention had not made room for their stacks. */
+uint64_t recording_writer_folded(const RecordingWriter *writer);
+
+/* Whether so much has gathered that a flush should not wait for its time. */
+bool recording_writer_is_laden(const RecordingWriter *writer);
+
 /* Rewrites a process that has samples in this recording, and ignores any other. */
 void recording_writer_update_process(RecordingWriter *writer, const ProcessInfo *process);
 

@@ -17,6 +17,8 @@
 #define HIGH_WATER 75
 #define LOW_WATER 60
 #define LARGEST_FILE 85
+/* With the log's share. From here on the writer stores no new stacks. */
+#define CEILING 95
 
 #define HOUR_NS (3600 * NS_PER_SECOND)
 /* Free pages that may stay in the file, to be used again. */
@@ -78,7 +80,7 @@ void retention_free(Retention *retention)
 
 static int64_t wal_limit_bytes(const Retention *retention)
 {
-    int64_t share_bytes = retention->limits.max_size_bytes / 16;
+    int64_t share_bytes = retention->limits.max_size_bytes / 32;
     return share_bytes ? MIN(share_bytes, STORE_WAL_BYTES) : STORE_WAL_BYTES;
 }
 
@@ -118,6 +120,21 @@ static int64_t percent_of_limit(const Retention *retention, int percent)
 static int64_t pages_bytes(Session *session, const char *statement)
 {
     return session_value(session, statement, NO_VALUES) * STORE_PAGE_BYTES;
+}
+
+static int64_t read_used_bytes(Session *session)
+{
+    return pages_bytes(session, "file_pages") - pages_bytes(session, "free_pages");
+}
+
+static void tell_writer_its_room(const Retention *retention)
+{
+    Store *store = retention->store;
+    Session session = session_read(store, 0);
+    int64_t room_bytes = percent_of_limit(retention, CEILING) - 3 * wal_limit_bytes(retention) -
+                         read_used_bytes(&session);
+    if (session_end(&session, NULL) && store->continuous_writer)
+        recording_writer_set_room(store->continuous_writer, room_bytes);
 }
 
 static int64_t count_rows(Session *session)
@@ -167,14 +184,14 @@ static bool start_fold(Progress *progress, Session *session, int64_t now_ns)
                          sql_number(now_ns + recent_ns)),
                   &bin))
         return false;
-    progress->fold = fold_start(&bin);
+    progress->fold = fold_start(&bin, stages[progress->stage].folds);
     return true;
 }
 
 static bool relieve(Retention *retention, Session *session, int64_t now_ns)
 {
     Progress *progress = &retention->progress;
-    int64_t used_bytes = pages_bytes(session, "file_pages") - pages_bytes(session, "free_pages");
+    int64_t used_bytes = read_used_bytes(session);
     int64_t low_bytes = percent_of_limit(retention, LOW_WATER);
     if (!progress->relieving)
         progress->stage = progress->owed_rows = 0;
@@ -278,7 +295,12 @@ static bool run_slice(Retention *retention, Session *session, int64_t now_ns, bo
         *more = do_next(retention, session, now_ns);
     if (!progress->fold.active)
         return session_end(session, error);
-    note_garbage(progress, fold_slice(&progress->fold, catalog, session));
+    int64_t moved_rows = fold_slice(&progress->fold, catalog, session);
+    /* The first fold leaves only threads behind, which are not worth a collection. */
+    if (progress->fold.bin.folds > 0)
+        note_garbage(progress, moved_rows);
+    else if (progress->garbage_rows == 0)
+        progress->garbage_rows = 1;
     return commit_all(retention, session, now_ns, error);
 }
 
@@ -311,6 +333,7 @@ bool retention_step(Retention *retention, int64_t now_ns, bool *more, GError **e
     if (!done || vacuumed || outgrown || retention->shrunk)
         store_empty_wal(store);
     retention->shrunk = false;
+    tell_writer_its_room(retention);
     return done;
 }
 

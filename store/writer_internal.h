@@ -7,3 +7,7 @@
 /* Writes all that has gathered, and ends the session. */
 bool recording_writer_commit(RecordingWriter *writer, Session *session, int64_t now_ns,
                              GError **error);
+
+/* How much the store may still grow. Once a flush would need more, further samples are stored as
+ * "[other]", by unit. */
+void recording_writer_set_room(RecordingWriter *writer, int64_t room_bytes);

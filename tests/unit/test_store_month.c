@@ -1,13 +1,11 @@
 /* A 64-core host that compiles without a pause, under a size limit.
  *
- * At 99 Hz a month of that is 16 billion samples, so by default the test takes one in 76,000, each
- * with the weight of those that it stands for. The limit is 2 MB, a five-hundredth of the usual
- * one, and the programs' addresses are fewer in that proportion. Processes do not thin out, so
- * every sample brings a new one. Unfolded, the month would be tens of times the limit. To run it
- * at another scale, such as the true one for ten minutes:
+ * By default it runs at its true rate of 6,336 samples a second against the least limit, for a few
+ * seconds. tests/slow/test_busy_host.py runs it at other scales, where each sample has the weight
+ * of those that it stands for. The programs' addresses are in proportion to the limit. Processes
+ * do not thin out.
  *
- *     test_store_month SAMPLES_A_FLUSH SECONDS_A_FLUSH LIMIT_MB MINUTES
- *     TMPDIR=/var/tmp test_store_month 31680 5 1000 10
+ *     test_store_month SAMPLES_A_FLUSH SECONDS_A_FLUSH LIMIT_MB SECONDS
  */
 #include "tests/unit/scratch_store.h"
 
@@ -17,6 +15,9 @@
 
 #define CORES 64
 #define MAX_ENTRIES 128
+/* What the daemon grants: a slice of 25 ms and a pause of 20, in the two thirds of each second that
+ * samples leave. */
+#define SLICES_A_SECOND 15
 #define START SCRATCH_START_NS
 
 static struct {
@@ -24,7 +25,7 @@ static struct {
     int64_t flush_ns;
     int64_t limit_bytes;
     int64_t length_ns;
-} scale = {25, 5 * MINUTE_NS, INT64_C(2) << 20, 30 * DAY_NS};
+} scale = {6336, NS_PER_SECOND, INT64_C(16) << 20, 20 * NS_PER_SECOND};
 
 typedef struct {
     ProcessInfo info;
@@ -40,6 +41,9 @@ typedef struct {
     uint64_t last_key;
     int64_t (*hourly_ns)[2]; /* the truth, by hour and unit */
     int64_t longest_slice_ns;
+    int64_t longest_flush_ns;
+    int64_t slices;
+    int64_t peak_bytes;
     int64_t writing_ns;
     int64_t retaining_ns;
 } Host;
@@ -118,19 +122,33 @@ static int64_t cpu_now_ns(void)
     return clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
-static void run_interval(Host *host, Retention *retention, int64_t from_ns)
+static void check_size(Host *host, const ScratchStore *scratch)
+{
+    int64_t size_bytes = scratch_size_bytes(scratch, "") + scratch_size_bytes(scratch, "-wal");
+    host->peak_bytes = MAX(host->peak_bytes, size_bytes);
+    assert_in_range(size_bytes, 0, scale.limit_bytes);
+}
+
+static void run_interval(Host *host, const ScratchStore *scratch, Retention *retention,
+                         int64_t from_ns)
 {
     int64_t now_ns = from_ns + scale.flush_ns;
     int64_t began_ns = cpu_now_ns();
     add_samples(host, from_ns);
+    int64_t added_ns = cpu_now_ns();
     assert_succeeds(recording_writer_flush(host->writer, now_ns, &error));
+    host->longest_flush_ns = MAX(host->longest_flush_ns, cpu_now_ns() - added_ns);
     host->writing_ns += cpu_now_ns() - began_ns;
-    for (bool more = true; more;) {
+    check_size(host, scratch);
+    int64_t granted = SLICES_A_SECOND * scale.flush_ns / NS_PER_SECOND;
+    for (bool more = true; more && granted > 0; granted--) {
         began_ns = cpu_now_ns();
         assert_succeeds(retention_step(retention, now_ns, &more, &error));
         int64_t slice_ns = cpu_now_ns() - began_ns;
         host->retaining_ns += slice_ns;
         host->longest_slice_ns = MAX(host->longest_slice_ns, slice_ns);
+        host->slices++;
+        check_size(host, scratch);
     }
 }
 
@@ -151,23 +169,28 @@ static void check_hours(const Host *host, const ScratchStore *scratch, int64_t o
     assert_string_equal(stored, g_strchomp(expected->str));
 }
 
-static void report(const Host *host, const ScratchStore *scratch, int64_t kept_ns,
-                   int64_t peak_bytes)
+static void report(const Host *host, const ScratchStore *scratch, int64_t kept_ns)
 {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     g_autofree char *bins = scratch_query(
         scratch,
         "SELECT folds, count(*), sum(row_count) FROM bin WHERE recording_id = 2 GROUP BY 1");
-    print_message("%.2f days kept, %lu processes, store at most %.1f MB, memory %ld MB\n"
-                  "CPU: writing %.1f s, retention %.1f s, longest slice %ld ms\n"
+    double samples = (double)scale.length_ns / scale.flush_ns * scale.samples_a_flush;
+    print_message("%.2f days kept, %lu processes, store at most %.2f MB, memory %ld MB\n"
+                  "%.1f%% of samples folded on arrival\n"
+                  "writing: %.0f us a sample, longest flush %ld ms\n"
+                  "retention: %.0f us a sample, %ld slices, mean %.1f ms, longest %ld ms\n"
                   "folds|bins|rows\n%s\n",
-                  (double)kept_ns / DAY_NS, host->last_key, peak_bytes / 1048576.0,
-                  usage.ru_maxrss / 1024, host->writing_ns / 1e9, host->retaining_ns / 1e9,
-                  host->longest_slice_ns / NS_PER_MS, bins);
+                  (double)kept_ns / DAY_NS, host->last_key, host->peak_bytes / 1048576.0,
+                  usage.ru_maxrss / 1024, 100.0 * recording_writer_folded(host->writer) / samples,
+                  host->writing_ns / 1e3 / samples, host->longest_flush_ns / NS_PER_MS,
+                  host->retaining_ns / 1e3 / samples, host->slices,
+                  host->retaining_ns / 1e6 / host->slices, host->longest_slice_ns / NS_PER_MS,
+                  bins);
 }
 
-TEST(a_month_of_builds_stays_under_the_limit_and_keeps_a_week)
+TEST(a_busy_host_stays_under_the_limit_and_keeps_a_week)
 {
     g_autoptr(ScratchStore) scratch = scratch_store_new();
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -182,16 +205,11 @@ TEST(a_month_of_builds_stays_under_the_limit_and_keeps_a_week)
     g_autoptr(Retention) retention =
         retention_new(scratch->store, &(RetentionLimits){scale.limit_bytes, 30 * DAY_NS}, NULL);
 
-    int64_t peak_bytes = 0;
-    for (int64_t time_ns = START; time_ns < START + scale.length_ns; time_ns += scale.flush_ns) {
-        run_interval(&host, retention, time_ns);
-        int64_t size_bytes = scratch_size_bytes(scratch, "") + scratch_size_bytes(scratch, "-wal");
-        peak_bytes = MAX(peak_bytes, size_bytes);
-        assert_in_range(size_bytes, 0, scale.limit_bytes);
-    }
+    for (int64_t time_ns = START; time_ns < START + scale.length_ns; time_ns += scale.flush_ns)
+        run_interval(&host, scratch, retention, time_ns);
     StoreStatus status;
     assert_succeeds(store_read_status(scratch->store, &status, &error));
-    report(&host, scratch, status.newest_ns - status.oldest_ns, peak_bytes);
+    report(&host, scratch, status.newest_ns - status.oldest_ns);
     assert_true(status.newest_ns - status.oldest_ns >= MIN(7 * DAY_NS, scale.length_ns));
     check_hours(&host, scratch, status.oldest_ns);
     assert_query(scratch, "SELECT name, samples FROM recordings WHERE id = 1",
@@ -205,10 +223,10 @@ int main(int argc, char **argv)
         scale.samples_a_flush = g_ascii_strtoll(argv[1], NULL, 10);
         scale.flush_ns = g_ascii_strtoll(argv[2], NULL, 10) * NS_PER_SECOND;
         scale.limit_bytes = g_ascii_strtoll(argv[3], NULL, 10) << 20;
-        scale.length_ns = g_ascii_strtoll(argv[4], NULL, 10) * MINUTE_NS;
+        scale.length_ns = g_ascii_strtoll(argv[4], NULL, 10) * NS_PER_SECOND;
     }
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_month_of_builds_stays_under_the_limit_and_keeps_a_week),
+        cmocka_unit_test(a_busy_host_stays_under_the_limit_and_keeps_a_week),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
