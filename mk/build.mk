@@ -78,7 +78,7 @@ $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(call objects,$(TEST_S
 $(BUILD)/tests/tools/single_step: $(call objects,$(TOOL_SOURCES)) $(ARCHIVE)
 	@$(LINK)
 
-test-tools: $(BUILD)/tests/tools/single_step
+test-tools: $(BUILD)/tests/tools/single_step $(BUILD)/tests/unit/test_store_month
 
 unit-tests: $(UNIT_TESTS)
 	@for test in $^; do G_SLICE=always-malloc $$test || exit; done

@@ -127,11 +127,18 @@ static int64_t read_used_bytes(Session *session)
     return pages_bytes(session, "file_pages") - pages_bytes(session, "free_pages");
 }
 
+/* In a small store, one transaction can write more to the log than its limit. */
+static int64_t wal_share_bytes(const Retention *retention)
+{
+    return MAX(3 * wal_limit_bytes(retention),
+               MIN(retention->limits.max_size_bytes / 6, STORE_WAL_BYTES));
+}
+
 static void tell_writer_its_room(const Retention *retention)
 {
     Store *store = retention->store;
     Session session = session_read(store, 0);
-    int64_t room_bytes = percent_of_limit(retention, CEILING) - 3 * wal_limit_bytes(retention) -
+    int64_t room_bytes = percent_of_limit(retention, CEILING) - wal_share_bytes(retention) -
                          read_used_bytes(&session);
     if (session_end(&session, NULL) && store->continuous_writer)
         recording_writer_set_room(store->continuous_writer, room_bytes);

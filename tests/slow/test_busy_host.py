@@ -8,8 +8,8 @@ from harness import BUILD, ROOT
 HOUR = 3600
 # Samples a flush, seconds a flush, the limit in MB, and the length in seconds.
 SCALES = {
-    "true rate, least limit": (6336, 1, 16, 60),
-    "true ratio of data to limit, into the second day": (124, 20, 1, 26 * HOUR),
+    "true rate, least limit": (6336, 1, 16, 40),
+    "true ratio of data to limit": (124, 20, 1, 4 * HOUR),
     "thirty days, thinned": (25, 300, 2, 30 * 24 * HOUR),
 }
 

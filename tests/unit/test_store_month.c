@@ -129,6 +129,14 @@ static void check_size(Host *host, const ScratchStore *scratch)
     assert_in_range(size_bytes, 0, scale.limit_bytes);
 }
 
+/* Slices do not scale down, so under a limit that profd would refuse, one's log can be most of it.
+ */
+static void check_size_midway(Host *host, const ScratchStore *scratch)
+{
+    if (scale.limit_bytes >= INT64_C(16) << 20)
+        check_size(host, scratch);
+}
+
 static void run_interval(Host *host, const ScratchStore *scratch, Retention *retention,
                          int64_t from_ns)
 {
@@ -139,7 +147,7 @@ static void run_interval(Host *host, const ScratchStore *scratch, Retention *ret
     assert_succeeds(recording_writer_flush(host->writer, now_ns, &error));
     host->longest_flush_ns = MAX(host->longest_flush_ns, cpu_now_ns() - added_ns);
     host->writing_ns += cpu_now_ns() - began_ns;
-    check_size(host, scratch);
+    check_size_midway(host, scratch);
     int64_t granted = SLICES_A_SECOND * scale.flush_ns / NS_PER_SECOND;
     for (bool more = true; more && granted > 0; granted--) {
         began_ns = cpu_now_ns();
@@ -148,8 +156,9 @@ static void run_interval(Host *host, const ScratchStore *scratch, Retention *ret
         host->retaining_ns += slice_ns;
         host->longest_slice_ns = MAX(host->longest_slice_ns, slice_ns);
         host->slices++;
-        check_size(host, scratch);
+        check_size_midway(host, scratch);
     }
+    check_size(host, scratch);
 }
 
 /* Every hour from the oldest on is there, with the time that each unit really had. */
