@@ -18,7 +18,7 @@ static bool check_subject(const char *binary, const char *recording, const Store
                           bool json, GError **error)
 {
     if (!binary == !recording)
-        return fail_usage(error, "symbolize takes one subject; give a BINARY or --recording ID");
+        return fail_usage(error, "symbolize needs BINARY or --recording ID; give one of them");
     if (binary && (store->db || store->socket))
         return fail_usage(error, "--db and --socket are for --recording; leave them out");
     return binary || !json || fail_usage(error, "--json is for a BINARY's addresses; leave it out");
