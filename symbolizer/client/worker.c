@@ -17,6 +17,7 @@ enum {
 typedef struct {
     WorkerRequest request;
     GVariant *body;
+    bool was_retried;
 } Job;
 
 struct Worker {
@@ -69,6 +70,19 @@ static void finish_running(Worker *worker, GBytes *result, const GError *error)
     g_free(job);
 }
 
+/* A process also dies of what earlier files left in it, and whenever the machine is out of memory.
+ * The caller holds a failure against the file for as long as it is mapped. */
+static void retry_running(Worker *worker, const GError *error)
+{
+    if (!worker->running || worker->running->was_retried) {
+        finish_running(worker, NULL, error);
+        return;
+    }
+    worker->running->was_retried = true;
+    g_queue_push_head(&worker->waiting, g_steal_pointer(&worker->running));
+    loop_timer_set(worker->timer, 0);
+}
+
 static bool send_request(Worker *worker, const Job *job, GError **error)
 {
     auto_fd fd = job->request.open(NULL, job->request.context);
@@ -89,13 +103,13 @@ static int on_timer(sd_event_source *timer, uint64_t now G_GNUC_UNUSED, void *co
     if (worker->running) {
         end_process(worker);
         fail(&error, "reading it took more than %d s", TIME_LIMIT_SECONDS);
-    } else {
-        worker->running = g_queue_pop_head(&worker->waiting);
-        if (worker->running && send_request(worker, worker->running, &error))
-            loop_timer_set(timer, TIME_LIMIT_SECONDS * NS_PER_SECOND);
-    }
-    if (error)
         finish_running(worker, NULL, error);
+    } else if ((worker->running = g_queue_pop_head(&worker->waiting))) {
+        if (send_request(worker, worker->running, &error))
+            loop_timer_set(timer, TIME_LIMIT_SECONDS * NS_PER_SECOND);
+        else
+            retry_running(worker, error);
+    }
     return 0;
 }
 
@@ -150,7 +164,7 @@ static int on_readable(sd_event_source *source G_GNUC_UNUSED, int fd, uint32_t e
     g_autoptr(GError) error = NULL;
     fail(&error, "the symbolizer died reading it (%s)",
          WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "exited");
-    finish_running(worker, NULL, error);
+    retry_running(worker, error);
     return 0;
 }
 
@@ -179,7 +193,7 @@ void worker_request(Worker *worker, const WorkerRequest *request)
         g_variant_builder_add(&addresses, "(tu)", request->addresses[i].address,
                               request->addresses[i].role);
 
-    Job *job = g_new(Job, 1);
+    Job *job = g_new0(Job, 1);
     job->request = *request;
     job->body = g_variant_ref_sink(g_variant_new("(tu^aya(tu))", request->file_key, request->format,
                                                  request->path, &addresses));

@@ -1,7 +1,7 @@
 /* A worker process, and the queue of requests for it.
  *
- * One request runs at a time, so a crash or a timeout belongs to that request's file. It fails that
- * request alone, and the next one starts a new process. Nothing here blocks.
+ * One request runs at a time. If the process dies, the request is tried once more in a new one. A
+ * second death, or a timeout, fails that request alone. Nothing here blocks.
  */
 #pragma once
 

@@ -1,9 +1,11 @@
 """A sample gets the names of the very file that ran, wherever that is by now."""
+import contextlib
 import csv
 import io
 import json
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -205,3 +207,37 @@ def test_workers_hold_no_rights_and_are_replaced_when_they_die(db):
         recorder.communicate("\n")
     assert recorder.returncode == 0
     assert callers(stacks(db), "after") == {("after", "main")}
+
+
+@contextlib.contextmanager
+def held_recording(db, script):
+    """Gives the recorder and its daemon's pid. The script starts at a line on its input."""
+    with recording(db, "--", "sh", "-c", f"echo; read go; {script}", stdin=-1) as recorder:
+        recorder.stdout.readline()
+        yield recorder, int(run("pgrep", "-P", recorder.pid, "-x", "profd").stdout)
+        recorder.communicate()
+    assert recorder.returncode == 0
+
+
+@contextlib.contextmanager
+def stopped(pids, ending=signal.SIGCONT):
+    for pid in pids:
+        os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for pid in pids:
+            os.kill(pid, ending)
+
+
+def run_to_first_line(recorder):
+    print(file=recorder.stdin, flush=True)
+    return recorder.stdout.readline().strip()
+
+
+def test_a_file_is_not_blamed_for_a_worker_that_is_killed_over_it(db):
+    with held_recording(db, f"{burner('real')} 0.3 >/dev/null; echo") as (recorder, daemon):
+        with stopped(children(daemon), signal.SIGKILL):
+            run_to_first_line(recorder)
+    assert_only(db, "real")
+    assert value(db, "SELECT truncated * 100 < samples FROM recordings")
