@@ -106,7 +106,7 @@ Binary *binaries_for_mapping(Binaries *binaries, const MappedFile *file)
     g_autofree char *key =
         g_strdup_printf("%lx %lx %lx %s", file->device, file->inode, file->generation, path);
     Entry *entry = g_hash_table_lookup(binaries->files, key);
-    if (!entry || !binary_is_current(entry->binary)) {
+    if (!entry || !binary_is_current(entry->binary, file->mapped_ns)) {
         if (g_hash_table_size(binaries->files) >= binaries->sweep_at_size)
             forget_unused_before(binaries, INT64_MAX);
         entry = g_new(Entry, 1);

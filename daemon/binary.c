@@ -113,11 +113,12 @@ bool binary_was_written(const Binary *binary)
            (fstat(binary->fd, &now) < 0 || file_was_written(&binary->status, &now));
 }
 
-bool binary_is_current(const Binary *binary)
+bool binary_is_current(const Binary *binary, int64_t mapped_ns)
 {
     struct stat now;
     return fstat(binary->fd, &now) == 0 && !file_was_written(&binary->status, &now) &&
-           timespec_ns(now.st_ctim) == timespec_ns(binary->status.st_ctim);
+           timespec_ns(now.st_ctim) == timespec_ns(binary->status.st_ctim) &&
+           !file_written_since(&now, mapped_ns);
 }
 
 bool binary_has_key(const Binary *binary, const FileKey *key)

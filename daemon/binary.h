@@ -33,8 +33,9 @@ void binary_unref(Binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_unref)
 bool binary_has_one_reference(const Binary *binary);
 
-/* Whether its file is open, and is in every way as it was when it was opened. */
-bool binary_is_current(const Binary *binary);
+/* Whether its file is open, is in every way as it was when it was opened, and had those bytes at
+ * `mapped_ns` already. Mappings are not heard of in order of time. */
+bool binary_is_current(const Binary *binary, int64_t mapped_ns);
 
 /* Each asks for what it names, and gives false until Readers.on_ready has been called for it. */
 bool binary_await_description(Binary *binary);

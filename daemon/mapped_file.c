@@ -54,7 +54,7 @@ static bool renumbers_devices(int fd)
 
 /* Inode numbers are reused at once, as when a program is built again. A modification time alone can
  * be anything that its writer likes. */
-static bool written_since(const struct stat *status, int64_t time_ns)
+bool file_written_since(const struct stat *status, int64_t time_ns)
 {
     return timespec_ns(status->st_ctim) > time_ns && timespec_ns(status->st_mtim) > time_ns &&
            timespec_ns(status->st_ctim) <= clock_now_ns(CLOCK_REALTIME);
@@ -63,7 +63,7 @@ static bool written_since(const struct stat *status, int64_t time_ns)
 static int open_by_path(const MappedFile *file, int root_fd, struct stat *status)
 {
     auto_fd fd = regular_file_open(root_fd, file->path, status);
-    if (fd < 0 || status->st_ino != file->inode || written_since(status, file->mapped_ns) ||
+    if (fd < 0 || status->st_ino != file->inode || file_written_since(status, file->mapped_ns) ||
         (status->st_dev != file->device && !renumbers_devices(fd)))
         return -1;
     return g_steal_fd(&fd);

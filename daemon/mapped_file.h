@@ -39,3 +39,6 @@ int debug_file_open(int root_fd, const char *path, const struct stat *binary);
 
 /* Whether a file was written to between two looks at it. */
 bool file_was_written(const struct stat *before, const struct stat *after);
+
+/* Whether it was written to after a moment, which counts from the Unix epoch. */
+bool file_written_since(const struct stat *status, int64_t time_ns);

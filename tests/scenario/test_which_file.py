@@ -241,3 +241,15 @@ def test_a_file_is_not_blamed_for_a_worker_that_is_killed_over_it(db):
             run_to_first_line(recorder)
     assert_only(db, "real")
     assert value(db, "SELECT truncated * 100 < samples FROM recordings")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_late_daemon_does_not_give_a_run_the_names_of_the_next_build(db, order):
+    # Each CPU reports to a ring of its own, so the later run can be heard of first.
+    cpus = os.sched_getaffinity(0)
+    script = "".join(f"cp {burner(name)} p; taskset -c {cpu} ./p 0.1 >/dev/null; "
+                     for name, cpu in zip(("aaaa", "bbbb"), (min(cpus), max(cpus))[::order]))
+    with held_recording(db, script + "echo") as (recorder, daemon), stopped([daemon]):
+        run_to_first_line(recorder)
+    (first,), _ = query(db, "SELECT pid FROM processes WHERE comm = 'p' ORDER BY start_ns")
+    assert not any("bbbb" in names(stack) for stack in stacks(db, "pid = ?", first))
