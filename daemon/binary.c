@@ -27,8 +27,9 @@ static Binary *binary_new(const Readers *readers, FileFormat format, const char 
 Binary *binary_new_file(const Readers *readers, const MappedFile *file)
 {
     Binary *binary = binary_new(readers, FORMAT_ELF, file->path);
-    binary->root_fd = process_root_open(file->tid);
-    binary->fd = mapped_file_open(file, binary->root_fd, &binary->status);
+    MappedFile live = *file;
+    binary->root_fd = process_root_open(live.pid, &live.tid);
+    binary->fd = mapped_file_open(&live, binary->root_fd, &binary->status);
     if (binary->fd >= 0) {
         binary->module.modified_ns = timespec_ns(binary->status.st_mtim);
     } else {
@@ -61,12 +62,12 @@ Binary *binary_new_kernel(const Readers *readers)
     return binary;
 }
 
-Binary *binary_new_jit(const Readers *readers, pid_t tid, int64_t process_start_ns)
+Binary *binary_new_jit(const Readers *readers, pid_t pid, pid_t tid, int64_t process_start_ns)
 {
     Binary *binary = binary_new(readers, FORMAT_PERF_MAP, "[jit]");
     binary->description_reading = binary->table_reading = READING_OVER;
     binary->module.identity = g_uuid_string_random();
-    binary->root_fd = process_root_open(tid);
+    binary->root_fd = process_root_open(pid, &tid);
 
     /* The process names the file by its pid in its own namespace, which is the last listed. */
     g_autofree char *status = file_read("/proc/%d/status", tid);

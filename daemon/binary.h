@@ -26,7 +26,7 @@ typedef struct {
 Binary *binary_new_file(const Readers *readers, const MappedFile *file);
 Binary *binary_new_vdso(const Readers *readers);
 Binary *binary_new_kernel(const Readers *readers);
-Binary *binary_new_jit(const Readers *readers, pid_t tid, int64_t process_start_ns);
+Binary *binary_new_jit(const Readers *readers, pid_t pid, pid_t tid, int64_t process_start_ns);
 
 Binary *binary_ref(Binary *binary);
 void binary_unref(Binary *binary);

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/fd.h"
 #include "common/files.h"
+#include "daemon/target.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -38,10 +39,23 @@ int regular_file_open(int root_fd, const char *path, struct stat *status)
     return reopen_if_regular(syscall(SYS_openat2, root_fd, path, &how, sizeof how), status);
 }
 
-int process_root_open(pid_t tid)
+static int thread_root_open(pid_t pid, pid_t tid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/root", tid);
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/root", pid, tid);
     return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+int process_root_open(pid_t pid, pid_t *tid)
+{
+    int fd = thread_root_open(pid, *tid);
+    if (fd >= 0)
+        return fd;
+    g_autoptr(GArray) threads = process_threads(pid);
+    for (size_t i = 0; fd < 0 && i < threads->len; i++) {
+        *tid = g_array_index(threads, pid_t, i);
+        fd = thread_root_open(pid, *tid);
+    }
+    return fd;
 }
 
 /* These file systems give stat another device number than they give mappings. */

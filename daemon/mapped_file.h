@@ -12,6 +12,7 @@
 
 /* One executable mapping of a file, as the kernel reported it. */
 typedef struct {
+    pid_t pid;
     pid_t tid; /* a thread of the process; the leader may have exited */
     uint64_t start;
     uint64_t end;
@@ -26,8 +27,9 @@ typedef struct {
  */
 int mapped_file_open(const MappedFile *file, int root_fd, struct stat *status);
 
-/* A process's root folder, as an O_PATH descriptor. */
-int process_root_open(pid_t tid);
+/* A process's root folder, as an O_PATH descriptor. If the thread `*tid` has ended, that is changed
+ * to one that has not. */
+int process_root_open(pid_t pid, pid_t *tid);
 
 /* A regular file, with `path` and its links kept inside `root_fd`. AT_FDCWD is the daemon's root.
  */

@@ -100,6 +100,7 @@ bool process_describe(Process *process, const ProcessRecord *record, const char 
 Binary *process_jit(Process *process, const Binaries *binaries, pid_t tid)
 {
     if (!process->jit)
-        process->jit = binary_new_jit(binaries_readers(binaries), tid, process->info.start_ns);
+        process->jit = binary_new_jit(binaries_readers(binaries), process->info.pid, tid,
+                                      process->info.start_ns);
     return process->jit;
 }

@@ -20,9 +20,9 @@ typedef struct {
 } MapsLine;
 
 /* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH". The kernel writes a newline as \012. */
-static MapsLine parse_line(char *at, pid_t tid)
+static MapsLine parse_line(char *at, pid_t pid, pid_t tid)
 {
-    MapsLine line = {.file = {.tid = tid, .mapped_ns = INT64_MAX}};
+    MapsLine line = {.file = {.pid = pid, .tid = tid, .mapped_ns = INT64_MAX}};
     line.file.start = strtoull(at, &at, 16);
     line.file.end = strtoull(at + 1, &at, 16);
     line.executable = at[3] == 'x';
@@ -76,7 +76,7 @@ static bool read_mappings(Process *process, Binaries *binaries, pid_t tid)
     process->text = read_text_range(tid);
     MapsLine last_file = {0};
     for (char *rest = maps, *text; (text = strsep(&rest, "\n")) && *text;) {
-        MapsLine line = parse_line(text, tid);
+        MapsLine line = parse_line(text, process->info.pid, tid);
         if (line.executable)
             add_mapping(process, binaries, &line, &last_file);
         if (line.file.inode != 0)

@@ -154,6 +154,7 @@ void side_band_add_cpu(SideBand *side_band, int cpu)
 static Mapping open_mapping(SideBand *side_band, const Record *record, int64_t time_ns)
 {
     MappedFile file = {
+        .pid = record->pid,
         .tid = record->map.tid,
         .start = record->map.address,
         .end = record->map.address + record->map.size_bytes,

@@ -253,3 +253,15 @@ def test_a_late_daemon_does_not_give_a_run_the_names_of_the_next_build(db, order
         run_to_first_line(recorder)
     (first,), _ = query(db, "SELECT pid FROM processes WHERE comm = 'p' ORDER BY start_ns")
     assert not any("bbbb" in names(stack) for stack in stacks(db, "pid = ?", first))
+
+
+def test_code_that_a_thread_brought_keeps_its_names_when_the_thread_is_gone(db):
+    shutil.copy(build("plugin.c", "-shared", "-fPIC", "-DHOT=aaaa", "-DROOM=8"), "plugin.so")
+    with held_recording(db, f"exec {build('brief_thread.c')} ./plugin.so") as (recorder, daemon):
+        with stopped([daemon]):
+            perf_map = run_to_first_line(recorder)
+        print(file=recorder.stdin, flush=True)
+        wait_until(lambda: stored_samples(db) > 500)
+    os.unlink(perf_map)
+    assert callers(stacks(db), "aaaa") == {("aaaa", "run", "main")}
+    assert callers(stacks(db), "hot") == {("hot", "generated", "main")}
