@@ -114,6 +114,10 @@ int debug_file_open(int root_fd, const char *path, const struct stat *binary)
     setfsuid(own_uid);
     setfsgid(own_gid);
 
+    /* Any user can mount what they like around root's binary, and be the first to run it. */
+    if (fd >= 0 && root_fd != AT_FDCWD && status.st_uid != 0 && status.st_uid != binary->st_uid)
+        return -1;
+
     char magic[SELFMAG];
     if (fd < 0 || pread(fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
         return -1;

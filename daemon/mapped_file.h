@@ -36,7 +36,7 @@ int process_root_open(pid_t pid, pid_t *tid);
 int regular_file_open(int root_fd, const char *path, struct stat *status);
 
 /* The same for a file that the worker asks for. It must be ELF, and readable by the owner of the
- * binary that led to it. */
+ * binary that led to it. Under a process's root it must also be that owner's, or root's. */
 int debug_file_open(int root_fd, const char *path, const struct stat *binary);
 
 /* Whether a file was written to between two looks at it. */

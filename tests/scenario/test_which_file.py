@@ -77,6 +77,16 @@ def test_a_bind_mount_shows_what_runs_and_its_debug_file(db, tmp_path):
     assert_only(db, "real")
 
 
+def test_a_strangers_debug_file_in_a_namespace_does_not_name_roots_binary(db, tmp_path):
+    (tmp_path / "bin/.debug").mkdir(parents=True)
+    (tmp_path / "forged").mkdir()
+    run("objcopy", "--only-keep-debug", burner("impostor"), "forged/p.debug")
+    run("objcopy", "--strip-all", "--add-gnu-debuglink=forged/p.debug", burner("impostor"), "bin/p")
+    shutil.chown("forged/p.debug", 65534)
+    record(db, "unshare", "-m", "sh", "-c", "mount --bind forged bin/.debug && exec bin/p 0.5")
+    assert not query(db, "SELECT 1 FROM function_profile WHERE function = 'impostor'")
+
+
 @pytest.mark.parametrize("attached", [False, True], ids=["command", "pid"])
 def test_a_binary_on_an_overlay_is_found(db, tmp_path, attached):
     for name in ("lower", "upper", "merged"):
