@@ -51,6 +51,14 @@ static bool may_sample(void)
     return held >> CAP_SYS_ADMIN & 1 || (held >> CAP_BPF & 1 && held >> CAP_PERFMON & 1);
 }
 
+/* The field has a pid for each namespace from that of /proc down to the reader's. */
+static bool proc_shows_other_pids(void)
+{
+    g_autofree char *status = file_read("/proc/self/status");
+    const char *pids = text_field(status, "NSpid:\t");
+    return pids && pids[strspn(pids, G_CSET_DIGITS)] == '\t';
+}
+
 bool kernel_check_features(bool allow_unsafe_kernel, GError **error)
 {
     if (access(KERNEL_BTF_PATH, R_OK) < 0)
@@ -66,6 +74,9 @@ bool kernel_check(bool allow_unsafe_kernel, GError **error)
     if (!may_sample())
         return fail(error, "sampling needs root; use sudo, or start the profd service and join the "
                            "group profd");
+    if (proc_shows_other_pids())
+        return fail(error, "/proc belongs to another PID namespace, so its pids are other "
+                           "processes; mount this one's, as unshare --mount-proc does");
     return kernel_check_features(allow_unsafe_kernel, error);
 }
 

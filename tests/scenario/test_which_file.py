@@ -123,6 +123,12 @@ def test_all_in_a_pid_namespace_sees_that_and_deeper_ones_only(db):
     assert callers(stacks(db), "real") == {("real", "main")}
 
 
+def test_a_pid_namespace_without_its_own_proc_is_refused(db):
+    result = run("unshare", "--pid", "--fork", PROFCTL, "record", "--db", db, "--", "true",
+                 status=1)
+    assert "--mount-proc" in result.stderr and not os.path.exists(db)
+
+
 def test_libraries_that_take_turns_at_one_address_split_evenly(db):
     libraries = [build("plugin.c", "-shared", "-fPIC", f"-DHOT={name}", f"-DROOM={room}")
                  for name, room in (("aaaa", 200), ("bbbb", 900))]
