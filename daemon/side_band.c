@@ -70,7 +70,8 @@ static Ring *ring_new(const SideBand *side_band, int cpu)
     struct perf_event_attr attributes = event_attributes(PERF_COUNT_SW_DUMMY);
     attributes.watermark = true;
     attributes.wakeup_watermark = RING_BYTES / 8;
-    auto_fd fd = event_open(&attributes, 0, cpu, 0);
+    /* Pid 0 could be the opener, and the event of a process that has ended never stops polling. */
+    auto_fd fd = event_open(&attributes, getpid(), cpu, 0);
     if (fd < 0)
         return NULL;
     void *header =
