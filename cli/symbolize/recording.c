@@ -29,8 +29,10 @@ static const char *choose_file(const Search *search, const ModuleInfo *module)
 {
     const char *shelved = module->build_id ? shelf_find(search->shelf, module->build_id) : NULL;
     g_autoptr(Description) original = reader_describe(search->reader, module->path);
-    return original && g_strcmp0(original->identity, module->identity) == 0 ? module->path
-                                                                            : shelved;
+    /* The daemon stores an identity with the file's owner after it. */
+    bool is_same = original && original->identity && module->identity &&
+                   g_str_has_prefix(module->identity, original->identity);
+    return is_same ? module->path : shelved;
 }
 
 static Symbols *look_up(const StoredModule *module, void *context)
