@@ -41,8 +41,12 @@ static __always_inline void weigh(void *context, SampleRecord *sample, const Tim
         return;
     __u64 now_ns = timer_clock_ns(context, sample);
     __u64 gap_ns = now_ns - *previous_ns;
-    if (*previous_ns && gap_ns <= tick_ns + 2ULL * tag->period_ns)
+    if (*previous_ns && gap_ns <= tick_ns + 2ULL * tag->period_ns) {
         sample->weight_ns = gap_ns;
+    } else if (*previous_ns && now_ns == sample->header.time_ns) {
+        /* Others ran in the gap. Tasks are switched at ticks, so the target ran until the next. */
+        sample->weight_ns += tick_ns - *previous_ns % tick_ns;
+    }
     *previous_ns = sample->throttled ? now_ns : 0;
 }
 

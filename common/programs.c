@@ -42,7 +42,8 @@ static int spawn(const char *path, char *const *argv, int socket, pid_t *pid)
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
 
-    int result = posix_spawn(pid, path, &actions, &attributes, argv, (char *[]){NULL});
+    char *environment[] = {g_getenv("PROFD_BPF_LOG") ? "PROFD_BPF_LOG=1" : NULL, NULL};
+    int result = posix_spawn(pid, path, &actions, &attributes, argv, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return result;

@@ -11,6 +11,8 @@ typedef struct {
 
 static const Pace record_pace = {100 * NS_PER_MS, NS_PER_SECOND};
 static const Pace continuous_pace = {NS_PER_SECOND, CONTINUOUS_BIN_NS};
+static const int64_t names_patience_ns = NS_PER_SECOND;
+static const int64_t names_tick_ns = 20 * NS_PER_MS;
 static const int64_t ending_tick_ns = NS_PER_MS;
 
 struct Recorder {
@@ -21,6 +23,7 @@ struct Recorder {
     SymbolQueue *symbols;
     sd_event_source *tick;
     int64_t flush_at_ns;
+    bool awaits_names;  /* a flush is due */
     int64_t stopped_ns; /* from the epoch; 0 while it runs */
     GError *write_error;
     uint64_t logged_folded;
@@ -58,18 +61,23 @@ static void flush(Recorder *recorder)
 
 static void run(Recorder *recorder)
 {
+    int64_t overdue_ns = clock_now_ns(CLOCK_MONOTONIC) - recorder->flush_at_ns;
     /* A `record` keeps its samples in order whatever the wall clock does. The always-on profile is
      * asked about times of day, and follows it. */
     if (recorder->continuous)
         recorder->stream->epoch_offset_ns = clock_epoch_offset_ns();
-    collector_drain(recorder->collector);
+    if (!recorder->awaits_names)
+        collector_drain(recorder->collector);
     symbol_queue_send(recorder->symbols, recorder->stream->writer, false);
-    loop_timer_set(recorder->tick, pace(recorder)->tick_ns);
 
-    int64_t now_ns = clock_now_ns(CLOCK_MONOTONIC);
+    /* An address that is committed without its name would read as unknown until the next flush. */
     bool is_laden = !recorder->write_error && recording_writer_is_laden(recorder->stream->writer);
-    if (is_laden || now_ns >= recorder->flush_at_ns) {
-        recorder->flush_at_ns = now_ns + pace(recorder)->flush_ns;
+    recorder->awaits_names = !is_laden && overdue_ns >= 0 && overdue_ns < names_patience_ns &&
+                             symbol_queue_awaits_answers(recorder->symbols);
+    loop_timer_set(recorder->tick,
+                   recorder->awaits_names ? names_tick_ns : pace(recorder)->tick_ns);
+    if (is_laden || (overdue_ns >= 0 && !recorder->awaits_names)) {
+        recorder->flush_at_ns += overdue_ns + pace(recorder)->flush_ns;
         flush(recorder);
     }
 }

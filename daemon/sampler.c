@@ -56,7 +56,7 @@ static bool load(Sampler *sampler, GError **error)
                            "container CAP_BPF and CAP_PERFMON");
     if (result < 0)
         return fail(error,
-                    "the kernel refused the BPF program (%s); sudo PROFD_BPF_LOG=1 profd shows why",
+                    "the kernel refused the BPF program (%s); set PROFD_BPF_LOG=1 to see why",
                     g_strerror(-result));
 
     sampler->tables =

@@ -107,6 +107,11 @@ void symbol_queue_send(SymbolQueue *queue, RecordingWriter *writer, bool last)
         send_batches(queue->retries, writer);
 }
 
+bool symbol_queue_awaits_answers(const SymbolQueue *queue)
+{
+    return queue->unanswered > 0;
+}
+
 bool symbol_queue_is_idle(const SymbolQueue *queue)
 {
     const SymbolQueue *retries = queue->retries;

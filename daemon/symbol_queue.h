@@ -16,5 +16,7 @@ void symbol_queue_add(const StackEntry *entry, int64_t location_id, void *contex
 /* Asks for what has gathered. `last` says that no more samples will come. */
 void symbol_queue_send(SymbolQueue *queue, RecordingWriter *writer, bool last);
 
-/* Whether every address that was sent has its answer. */
+bool symbol_queue_awaits_answers(const SymbolQueue *queue);
+
+/* Whether it awaits none, and has nothing to ask again either. */
 bool symbol_queue_is_idle(const SymbolQueue *queue);

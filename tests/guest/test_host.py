@@ -1,4 +1,6 @@
 """CPUs that come and go, and the kernel's settings."""
+import pytest
+
 import harness
 from guest import CONFIG, assert_seconds
 from machine import wait_for
@@ -42,9 +44,13 @@ def test_a_rate_above_the_kernels_limit_is_refused(guest):
     guest.await_message(MAX_RATE)
 
 
-def test_totals_stay_right_when_the_kernel_lowers_its_limit(guest):
+@pytest.mark.parametrize("user", ["root", "member"], ids=["cgroup's timers", "thread's timer"])
+def test_totals_stay_right_when_the_kernel_lowers_its_limit(guest, user):
+    guest.start_unit("consume")
+    guest.run("rm -f /run/started /run/lowered; mkfifo -m 666 /run/started /run/lowered")
+    guest.start_unit(f"sh -c 'cat /run/started; sysctl -q {MAX_RATE}=500; : >/run/lowered'")
     result = guest.run("profctl record --freq 2000 -- "
-                       f"sh -c 'sysctl -q {MAX_RATE}=500; exec consume 3'")
+                       "sh -c ': >/run/started; cat /run/lowered; exec consume 3'", user=user)
     assert MAX_RATE in result.stderr
     recording = guest.newest_recording()
     seconds = harness.printed_truth(result.stdout)["cpu_seconds"]
