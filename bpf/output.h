@@ -54,7 +54,7 @@ static __always_inline void plan_copy(CopyRecord *copy)
 
     __u64 limit = bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 4 * 3;
     __u64 used = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
-    __u64 share = used < limit ? (limit - used) / 4 & ~(PAGE_BYTES - 1) : 0;
+    __u64 share = used < limit ? (limit - used) / 2 & ~(PAGE_BYTES - 1) : 0;
     copy->stack_address = start;
     copy->stack_bytes = end - start < share ? end - start : share;
 }

@@ -6,6 +6,8 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 static char *program_find(const char *installed_in, const char *name, GError **error)
@@ -68,4 +70,14 @@ int program_start(const char *installed_in, char *const *argv, pid_t *pid, GErro
         return -1;
     }
     return g_steal_fd(&ours);
+}
+
+void program_set_nice(int value)
+{
+    value = MAX(value, PRIO_MIN);
+    if (setpriority(PRIO_PROCESS, 0, value) < 0 || getsid(0) != getpid())
+        return;
+    auto_fd fd = open("/proc/self/autogroup", O_WRONLY | O_CLOEXEC);
+    if (fd >= 0)
+        dprintf(fd, "%d", value);
 }

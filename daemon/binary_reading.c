@@ -1,5 +1,6 @@
 #include "daemon/binary_private.h"
 
+#include "common/clock.h"
 #include "common/message.h"
 
 typedef struct {
@@ -61,9 +62,11 @@ static void on_description(GBytes *result, const GError *failure, void *context)
 
     if (binary->description && binary->format == FORMAT_ELF) {
         binary->module.build_id = binary->description->build_id;
-        /* Anyone can copy a binary's headers, but not its owner. */
+        /* Anyone can copy a binary's headers, but not its owner and its change time. And a copy
+         * that could not be read must not leave a later one without names. */
         binary->module.identity = g_strdup_printf(
-            "%s-%u", message_optional(binary->description->identity), binary->status.st_uid);
+            "%s-%u-%" G_GINT64_FORMAT, message_optional(binary->description->identity),
+            binary->status.st_uid, timespec_ns(binary->status.st_ctim));
     }
     binary->description_reading = READING_OVER;
     binary->readers->on_ready(binary, binary->readers->context);

@@ -146,7 +146,7 @@ static void prepare_process(void)
 
     /* Every sample carries a stack copy until its table is loaded, and on a busy machine those fill
      * the ring within one time slice. Without the right to do this, more stacks are cut short. */
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - 10);
+    program_set_nice(getpriority(PRIO_PROCESS, 0) - 10);
 
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

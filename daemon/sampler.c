@@ -10,7 +10,7 @@
 
 enum {
     RING_BYTES_PER_CPU = 2 << 20,
-    MIN_RING_BYTES = 8 << 20,
+    MIN_RING_BYTES = 16 << 20,
     MAX_RING_BYTES = 32 << 20,
 };
 

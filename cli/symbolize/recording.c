@@ -29,7 +29,7 @@ static const char *choose_file(const Search *search, const ModuleInfo *module)
 {
     const char *shelved = module->build_id ? shelf_find(search->shelf, module->build_id) : NULL;
     g_autoptr(Description) original = reader_describe(search->reader, module->path);
-    /* The daemon stores an identity with the file's owner after it. */
+    /* The daemon stores an identity with the file's owner and change time after it. */
     bool is_same = original && original->identity && module->identity &&
                    g_str_has_prefix(module->identity, original->identity);
     return is_same ? module->path : shelved;

@@ -88,8 +88,10 @@ static Message *next_request(OpenFiles *files)
 
 int main(int argc, char **argv)
 {
-    if (argc < 2 || !g_str_equal(argv[1], "--urgent"))
-        setpriority(PRIO_PROCESS, 0, MAX(getpriority(PRIO_PROCESS, 0), 0));
+    int inherited = getpriority(PRIO_PROCESS, 0);
+    bool is_urgent = argc > 1 && g_str_equal(argv[1], "--urgent");
+    program_set_nice(is_urgent ? inherited : MAX(inherited, 0));
+
     g_autoptr(GError) error = NULL;
     elf_version(EV_CURRENT);
     auto_fd null = open("/dev/null", O_WRONLY);
