@@ -15,8 +15,9 @@ typedef struct {
     bool own;            /* it is the user's code */
 } Subject;
 
-/* Any end of a path names a file. A function goes by its symbol, or by any end of its full or short
- * name; its overloads and instantiations in one file are one subject. Only sampled code counts.
+/* Any end of a path names a file, with or without ":LINE". A function goes by its symbol, or by any
+ * end of its full or short name, with or without "FILE:"; its overloads and instantiations in one
+ * file are one subject. Only sampled code counts.
  * `where` names the profile in messages, which list the nearest matches. */
 Subject *subject_find(const CallTree *tree, const char *name, const char *where, GError **error);
 void subject_free(Subject *subject);

@@ -90,10 +90,10 @@ int verb_annotate(int argc G_GNUC_UNUSED, char **argv, GError **error)
 {
     static const Usage usage = {
         .operands = "FILE|FUNCTION",
-        .summary =
-            "Shows source code with its cost. Any unambiguous end of a path names a file.\n\n"
-            "OWN is the time on a line, with the library code that it calls or inlines.\n"
-            "TOTAL adds your own functions that it calls.",
+        .summary = "Shows source code with its cost. Any unambiguous end of a path names a file.\n"
+                   "FILE:FUNCTION picks one of several functions with the same name.\n\n"
+                   "OWN is the time on a line, with the library code that it calls or inlines.\n"
+                   "TOTAL adds your own functions that it calls.",
         .examples = "Examples:\n  profctl annotate server.cpp\n"
                     "  profctl annotate --source-dir ~/src/server Parser::next\n",
         .min_operands = 1,
