@@ -3,7 +3,8 @@
 static Place place_of(const Profile *profile, const ProfileFrame *frame, Grouping grouping)
 {
     const char *module = profile_module_of(profile, frame)->path;
-    uint64_t function_start = profile_location(profile, frame->location)->function_start;
+    const ProfileLocation *location = profile_location(profile, frame->location);
+    bool inlined = frame != profile_frame(profile, location->outermost);
     switch (grouping) {
     case GROUP_FUNCTION:
     case GROUP_REAL_FUNCTION:
@@ -20,7 +21,8 @@ static Place place_of(const Profile *profile, const ProfileFrame *frame, Groupin
         return (Place){.module = module,
                        .function = frame->function,
                        .symbol = frame->symbol,
-                       .address = frame->function || frame->symbol ? 0 : function_start};
+                       .file = inlined ? frame->file : NULL,
+                       .address = inlined ? 0 : location->function_start};
     default:
         return (Place){.module = module};
     }

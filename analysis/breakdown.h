@@ -11,7 +11,7 @@ typedef enum {
     GROUP_LINE,          /* by file, line and function */
     GROUP_FILE,          /* by file; code with no file by module */
     GROUP_MODULE,        /* by module */
-    GROUP_SYMBOL,        /* by module and symbol; code with no name by its function's start */
+    GROUP_SYMBOL,        /* by module, symbol and function's start; inlined code by its file */
     GROUP_SOURCE_LINE,   /* by file and line */
     GROUP_REAL_FUNCTION, /* as GROUP_FUNCTION, with inlined code part of what it is inlined into */
 } Grouping;

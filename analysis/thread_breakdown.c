@@ -2,9 +2,9 @@
 
 static GBytes *group_key(const ProfileThread *thread, ThreadGrouping grouping)
 {
-    const uint64_t keys[][2] = {
+    const uint64_t keys[][3] = {
         [GROUP_PROCESS] = {thread->process_id, 0},
-        [GROUP_THREAD] = {thread->process_id, thread->tid},
+        [GROUP_THREAD] = {thread->process_id, thread->tid, (uintptr_t)thread->comm},
         [GROUP_UNIT] = {(uintptr_t)thread->unit, 0},
         [GROUP_HOST] = {(uintptr_t)thread->host, 0},
     };

@@ -5,13 +5,13 @@
 
 typedef enum {
     GROUP_PROCESS,
-    GROUP_THREAD,
+    GROUP_THREAD, /* a renamed thread is a group for each name */
     GROUP_UNIT,
     GROUP_HOST,
 } ThreadGrouping;
 
 typedef struct {
-    const ProfileThread *thread; /* the group's newest, whose name a renamed thread goes by */
+    const ProfileThread *thread; /* the group's newest */
     int64_t samples;
     int64_t weight_ns;
 } ThreadRow;

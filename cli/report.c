@@ -3,6 +3,7 @@
 #include "analysis/thread_breakdown.h"
 #include "cli/describe.h"
 #include "cli/format.h"
+#include "cli/row_labels.h"
 #include "cli/selection_options.h"
 #include "cli/verbs.h"
 #include "common/error.h"
@@ -26,7 +27,7 @@ typedef struct {
     const char *name;
     bool of_threads;
     int grouping;        /* a ThreadGrouping or a Grouping */
-    const char *keys[6]; /* what names a row in JSON */
+    const char *keys[7]; /* what names a row in JSON */
     Column columns[7];
 } View;
 
@@ -40,7 +41,7 @@ static const View views[] = {
      {TIME_COLUMNS, {"FILE", "place", CELL_NAME, false}}},
     {"module", false, GROUP_MODULE, {"module"},
      {TIME_COLUMNS, {"MODULE", "place", CELL_NAME, false}}},
-    {"symbol", false, GROUP_SYMBOL, {"module", "function", "symbol", "address", "name"},
+    {"symbol", false, GROUP_SYMBOL, {"module", "function", "symbol", "address", "file", "name"},
      {TIME_COLUMNS, {"SYMBOL", "place", CELL_NAME, false}, {"MODULE", "module", CELL_PATH, false}}},
     {"process", true, GROUP_PROCESS, {"process_id", "pid", "comm", "argv", "unit"},
      {THREAD_COLUMNS, {"PID", "pid", CELL_NUMBER, false}, {"COMM", "comm", CELL_VALUE, false},
@@ -60,27 +61,11 @@ typedef struct {
     unsigned left_out; /* rows past the limit */
 } Report;
 
-static char *place_label(const Place *place, const char *module, Grouping grouping)
-{
-    if (grouping == GROUP_LINE && place->file && place->line)
-        return g_strdup_printf("%s:%" PRIu64, name_base(place->file), place->line);
-    if (grouping == GROUP_MODULE && module)
-        return g_strdup(module);
-    if (place->address && module)
-        return g_strdup_printf("%s+0x%" PRIx64, name_base(module), place->address);
-    if (grouping == GROUP_SYMBOL && (place->symbol || place->function))
-        return g_strdup(place->symbol ?: place->function);
-    if (place->file)
-        return g_strdup(grouping == GROUP_LINE ? name_base(place->file) : place->file);
-    return name_of_unnamed(module);
-}
-
 /* All that may name a row. "place" is for the text. */
-static json_t *code_row(const Profile *profile, const BreakdownRow *row, Grouping grouping)
+static json_t *code_row(const Profile *profile, const BreakdownRow *row, const char *label)
 {
     const Place *place = &row->place;
     const char *module = row->one_module ? profile_module_of(profile, row->example)->path : NULL;
-    g_autofree char *label = place_label(place, module, grouping);
     g_autofree char *address = g_strdup_printf("0x%" PRIx64, place->address);
     g_autofree char *name = place->function ? name_short(place->function) : name_of_unnamed(module);
     return json_pack("{ss? ss? ss? ss? ss? so so so}", "module", place->module, "function",
@@ -113,10 +98,11 @@ static json_t *rows_of_code(Report *report, const CallTree *tree, bool json)
 {
     g_autoptr(Breakdown) breakdown = breakdown_new(tree, report->view->grouping);
     g_autoptr(GPtrArray) sorted = breakdown_sorted(breakdown, report->order);
+    g_autoptr(GPtrArray) labels = row_labels(tree->profile, sorted, report->view->grouping);
     json_t *rows = json_array();
     for (unsigned i = 0; i < MIN(sorted->len, report->limit); i++) {
         const BreakdownRow *row = sorted->pdata[i];
-        g_autoptr(json_t) names = code_row(tree->profile, row, report->view->grouping);
+        g_autoptr(json_t) names = code_row(tree->profile, row, labels->pdata[i]);
         cost_add_to_json(&row->cost, add_row(rows, names, report->view, json));
     }
     report->left_out = sorted->len - json_array_size(rows);
