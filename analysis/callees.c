@@ -17,6 +17,7 @@ typedef struct Edge {
 struct Callees {
     const Breakdown *lines;
     const char *file;
+    bool adopt;
     GHashTable *edges;
     Edge **first_edge; /* by line */
 };
@@ -85,7 +86,7 @@ static Descent descend(Callees *callees, Descent descent, uint32_t node, uint32_
     const CallTree *tree = callees->lines->tree;
     const Profile *profile = tree->profile;
     const ProfileFrame *frame = profile_frame(profile, index);
-    if (frame->own || (frame->file && frame->file == callees->file)) {
+    if (frame->own || (callees->adopt && frame->file == callees->file)) {
         /* A lambda on the line that it is passed from is that line still. */
         const uint32_t *line_of = callees->lines->row_of_frame;
         if (callees->file && descent.caller && line_of[descent.caller] != line_of[index]) {
@@ -104,12 +105,13 @@ static Descent descend(Callees *callees, Descent descent, uint32_t node, uint32_
     return descent;
 }
 
-Callees *callees_new(const Breakdown *lines, const char *file)
+Callees *callees_new(const Breakdown *lines, const char *file, bool adopt)
 {
     Callees *callees = g_new(Callees, 1);
     *callees = (Callees){
         .lines = lines,
         .file = file,
+        .adopt = adopt,
         .edges = g_hash_table_new_full(edge_hash, edge_equal, g_free, NULL),
         .first_edge = g_new0(Edge *, lines->rows->len),
     };
@@ -178,7 +180,8 @@ GArray *callees_of(const Callees *callees, const BreakdownRow *line)
     return list;
 }
 
-/* Any call on the line might be a macro for memcpy, or a function that ends by jumping to it. */
+/* Any call or upper-case word on the line might be a macro for memcpy, and a function might end by
+ * jumping to it. */
 bool callee_is_inserted(const Callee *callee, const char *source_text)
 {
     static const char *const copies[] = {"memcpy/memmove", "memcpy", "memmove", "memset", NULL};
@@ -188,6 +191,7 @@ bool callee_is_inserted(const Callee *callee, const char *source_text)
     g_autofree char *code = g_regex_replace_literal(comments, source_text, -1, 0, " ", 0, NULL);
     const char *assignment = "(?<![=!<>])=(?!=).*;";
     const char *call = "\\b(?!(?:for|if|while|sizeof)\\b)\\w+\\s*\\(|[\\])>]\\s*\\(";
+    const char *macro = "\\b_*[A-Z][A-Z0-9_]+\\b";
     return code && g_regex_match_simple(assignment, code, 0, 0) &&
-           !g_regex_match_simple(call, code, 0, 0);
+           !g_regex_match_simple(call, code, 0, 0) && !g_regex_match_simple(macro, code, 0, 0);
 }

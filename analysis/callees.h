@@ -18,9 +18,9 @@ typedef struct {
 
 typedef struct Callees Callees;
 
-/* For the rows of `lines` in `file`, whose code counts as the user's. With no file: for all the
- * user's lines, and only their library callees. */
-Callees *callees_new(const Breakdown *lines, const char *file);
+/* For the rows of `lines` in `file`. With no file: for all the user's lines, and only their library
+ * callees. If `adopt`, all the file's code counts as the user's. */
+Callees *callees_new(const Breakdown *lines, const char *file, bool adopt);
 void callees_free(Callees *callees);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Callees, callees_free)
 

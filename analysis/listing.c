@@ -30,9 +30,11 @@ static void find_advice(Listing *listing, const CallTree *tree, const Subject *s
             *last_line = MAX(*last_line, frame->line);
     }
     for (uint32_t i = 0; i < functions->rows->len; i++) {
-        OverheadAdvice advice = {breakdown_row(functions, i), last_lines[i]};
-        if (advice.line && overhead_is_worth_advice(tree, advice.function))
-            g_array_append_val(listing->advice, advice);
+        OverheadAdvice advice = {.function = breakdown_row(functions, i), .line = last_lines[i]};
+        if (!advice.line || !overhead_is_worth_advice(tree, advice.function))
+            continue;
+        advice.recursive = overhead_is_recursion(functions, advice.function);
+        g_array_append_val(listing->advice, advice);
     }
 }
 
@@ -41,7 +43,7 @@ Listing *listing_new(const CallTree *tree, const Subject *subject)
     Listing *listing = g_new(Listing, 1);
     listing->by_line = breakdown_new(tree, GROUP_SOURCE_LINE);
     listing->by_function = breakdown_new(tree, GROUP_REAL_FUNCTION);
-    listing->callees = callees_new(listing->by_line, subject->file);
+    listing->callees = callees_new(listing->by_line, subject->file, !subject->own);
     listing->lines = g_ptr_array_new();
     listing->advice = g_array_new(false, false, sizeof(OverheadAdvice));
     for (uint32_t i = 0; i < listing->by_line->rows->len; i++) {

@@ -8,6 +8,7 @@
 typedef struct {
     const BreakdownRow *function;
     uint32_t line; /* the last that holds any of its prologue or epilogue */
+    bool recursive;
 } OverheadAdvice;
 
 typedef struct {

@@ -7,5 +7,8 @@
  * of the profile to be worth a change. `function` is a row of GROUP_REAL_FUNCTION. */
 bool overhead_is_worth_advice(const CallTree *tree, const BreakdownRow *function);
 
+/* Whether most of the time under this row of `functions` is in calls from within itself. */
+bool overhead_is_recursion(const Breakdown *functions, const BreakdownRow *function);
+
 /* Half the width of the 95% confidence interval of a share that this many samples gave. */
 double sampling_error(double share, int64_t samples);

@@ -22,6 +22,7 @@ typedef struct {
     int64_t least_mark_ns;
     bool marked_skid;
     bool marked_return;
+    bool marked_no_line;
 } Page;
 
 /* Lines first..last, both included. */
@@ -35,8 +36,10 @@ char *overhead_advice_text(const OverheadAdvice *advice)
     const Cost *cost = &advice->function->cost;
     g_autofree char *share = format_rough_share(cost_call_overhead_ns(cost), cost->total_ns);
     g_autofree char *name = name_short(advice->function->place.function);
-    return g_strdup_printf("%s of %s is entry and exit. Inline it, or call it less often.", share,
-                           name);
+    const char *remedy = advice->recursive
+                             ? "It is recursive: use a loop, or keep results for reuse."
+                             : "Inline it, or call it less often.";
+    return g_strdup_printf("%s of %s is entry and exit. %s", share, name, remedy);
 }
 
 static bool add_mark(const Page *page, GString *note, const char *name, int64_t weight_ns)
@@ -106,6 +109,7 @@ static void print_line(Page *page, int64_t line, const BreakdownRow *row)
     g_autofree char *number = line ? g_strdup_printf("%*" PRId64, page->number_width, line)
                                    : g_strdup_printf("%*s", page->number_width, "?");
     screen_put(screen, STYLE_FAINT, number);
+    page->marked_no_line |= !line;
 
     g_autofree char *code = format_source(source_line(page->annotation->source, line) ?: "");
     g_autofree char *fitted = text_fit(code, screen->width - page->margin_width, CUT_END);
@@ -234,6 +238,9 @@ void annotation_print_text(const Annotation *annotation, bool whole)
     lay_out(&page);
     print_head(&page);
     print_lines(&page, whole);
+    if (page.marked_no_line)
+        screen_say(&screen, STYLE_FAINT,
+                   "?: code that the compiler gave no line, often as several lines share it.");
     if (page.marked_return)
         screen_say(&screen, STYLE_FAINT, "return: on the way back from the call on that line.");
     if (page.marked_skid)

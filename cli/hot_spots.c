@@ -1,6 +1,7 @@
 #include "cli/hot_spots.h"
 
 #include "analysis/callees.h"
+#include "analysis/file_names.h"
 #include "analysis/names.h"
 #include "analysis/overhead.h"
 #include "cli/format.h"
@@ -98,9 +99,21 @@ static char *line_note(const Callees *all, const BreakdownRow *row, const char *
     return g_string_free(note, false);
 }
 
+/* The line's text, or else its function. */
+static char *line_code(const BreakdownRow *row, const char *text, bool stale)
+{
+    if (stale)
+        return g_strdup("(source is newer than its binary)");
+    if (text)
+        return g_strchug(format_source(text));
+    g_autofree char *name = name_short(row->example->function ?: "");
+    return text_printable(name);
+}
+
 void hot_spots_print_lines(const Screen *screen, const Breakdown *lines, const char *recording_uuid)
 {
-    g_autoptr(Callees) callees = callees_new(lines, NULL);
+    g_autoptr(Callees) callees = callees_new(lines, NULL, false);
+    g_autoptr(GHashTable) file_names = file_names_new(lines->tree->profile);
     g_autoptr(GPtrArray) rows = breakdown_sorted(lines, ORDER_OWN);
     g_autoptr(GArray) spots = spots_new();
     for (unsigned i = 0; i < rows->len; i++) {
@@ -113,12 +126,12 @@ void hot_spots_print_lines(const Screen *screen, const Breakdown *lines, const c
         int64_t built_ns = profile_module_of(lines->tree->profile, row->example)->modified_ns;
         bool stale = source && built_ns && source->modified_ns > built_ns;
         const char *text = stale ? NULL : source_line(source, place->line);
-        g_autofree char *label =
-            g_strdup_printf("%s:%" PRIu64, name_base(place->file), place->line);
+        const char *file = g_hash_table_lookup(file_names, place->file);
+        g_autofree char *label = g_strdup_printf("%s:%" PRIu64, file, place->line);
         Spot spot = {
             .weight_ns = row->cost.own_ns,
             .place = text_printable(label),
-            .code = g_strchug(format_source(stale ? "(source is newer than its binary)" : text ?: "")),
+            .code = line_code(row, text, stale),
             .note = line_note(callees, row, text),
         };
         g_array_append_val(spots, spot);
