@@ -22,13 +22,25 @@ static bool check_name_is_unique(GPtrArray *recordings, const Recording *found, 
     return true;
 }
 
+static bool check_is_ended(const Recording *recording, GError **error)
+{
+    if (recording->status != RECORDING_UNFINISHED)
+        return true;
+    const char *remedy =
+        recording->continuous
+            ? "it is the always-on profile, so stop profd first (systemctl stop profd)"
+            : "end its profctl record first (Ctrl-C)";
+    return fail(error, "recording %" PRId64 " is still being written; %s", recording->id, remedy);
+}
+
 /* Finds them all first, so that one wrong word deletes nothing. */
 static GPtrArray *find_all(GPtrArray *recordings, GStrv words, GError **error)
 {
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     for (; *words; words++) {
         const Recording *recording = recording_find(recordings, *words, error);
-        if (!recording || !check_name_is_unique(recordings, recording, *words, error))
+        if (!recording || !check_name_is_unique(recordings, recording, *words, error) ||
+            !check_is_ended(recording, error))
             return NULL;
         if (!g_ptr_array_find(chosen, recording, NULL))
             g_ptr_array_add(chosen, (void *)recording);

@@ -1,6 +1,8 @@
 #include "cli/summary.h"
 
+#include "analysis/deep_stacks.h"
 #include "analysis/subject.h"
+#include "bpf/records.h"
 #include "cli/describe.h"
 #include "cli/format.h"
 #include "cli/hot_spots.h"
@@ -42,6 +44,19 @@ static void print_trust(const Screen *screen, const Recording *recording, const 
         screen_say(screen, STYLE_PLAIN, "Only kernel stacks, %s lost%s", lost, remedy);
 }
 
+static void print_depth_limit(const Screen *screen, const CallTree *tree)
+{
+    int64_t deep_ns = deep_stacks_time_ns(tree, MAX_USER_FRAMES);
+    if (deep_ns <= tree->weight_ns / 100)
+        return;
+    g_autofree char *share = format_rough_share(deep_ns, tree->weight_ns);
+    g_autofree char *limit = format_count(MAX_USER_FRAMES);
+    screen_say(screen, STYLE_WARM,
+               "%s of the stacks were cut at the limit of %s frames, likely by deep recursion; "
+               "their outer callers lack that time.",
+               share, limit);
+}
+
 static void print_doubts(const Screen *screen, const Recording *recording)
 {
     int64_t wall_ns = recording->end_ns - recording->start_ns;
@@ -58,12 +73,12 @@ static void print_doubts(const Screen *screen, const Recording *recording)
     }
     if (waited) {
         g_autofree char *share = format_rough_share(wall_ns - busy_ns, wall_ns);
-        screen_say(
-            screen, STYLE_WARM,
-            "The target was mostly off the CPU (%s of the time), and waiting is not sampled.",
-            share);
+        screen_say(screen, STYLE_WARM,
+                   "The target was mostly off the CPU (%s of the time): asleep, or waiting for a "
+                   "free CPU. Neither is sampled.",
+                   share);
     }
-    const char *remedy = waited ? "record while it is busy" : "run it longer, or raise --freq";
+    const char *remedy = waited ? "record while it runs" : "run it longer, or raise --freq";
     if (!recording->samples)
         screen_say(screen, STYLE_WARM, "No samples; %s.", remedy);
     else if (recording->samples < ENOUGH_SAMPLES)
@@ -135,6 +150,7 @@ static void print_findings(const Screen *screen, const char *store_path, const S
 
     g_auto(Coverage) coverage = coverage_measure(tree);
     print_trust(screen, recording, tree, &coverage);
+    print_depth_limit(screen, tree);
     bool by_line = files->len && own_ns >= tree->weight_ns / 3;
     if (by_line) {
         g_autoptr(Breakdown) lines = breakdown_new(tree, GROUP_SOURCE_LINE);
