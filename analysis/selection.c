@@ -141,7 +141,11 @@ static bool fail_no_samples(const Selection *selection, bool has_range, GError *
         return fail(error,
                     "recording %" PRId64 " has no samples; record for longer, or raise --freq",
                     recording->id);
-    g_autofree char *start = format_second(recording->start_ns);
+    if (!recording->samples && recording->status == RECORDING_UNFINISHED &&
+        selection->range.end_ns > recording->start_ns)
+        return fail(error, "the always-on profile has no samples yet; wait a few seconds");
+    const Recording *oldest = selection->recordings->pdata[0];
+    g_autofree char *start = format_second(oldest->start_ns);
     g_autofree char *end = format_second(recording->end_ns);
     return fail(error, "no samples %s; pick a time from %s to %s with --since and --until",
                 has_range ? "in that time" : "in the last 15 minutes", start, end);
