@@ -51,6 +51,7 @@ static char *rewrite(const char *name)
     } rules[] = {
         {"\\[abi:\\w+\\]|\\(anonymous namespace\\)::|(?<=::)(__cxx11|__1|__detail)::", "", NULL},
         {"\\{lambda\\(.*?\\)(#\\d+)\\}", "{lambda\\1}", NULL},
+        {"::operator\\(\\)(\\((?:[^()]++|(?1))*\\))(?: const)?(?=::)", "", NULL},
         {"^__GI_++(?!libc_)(\\w+)$", "\\1", NULL},
         {"^(?:__GI_)?__libc_(?!start_)(\\w+)$", "\\1", NULL},
         {"^__(?:ieee754_)?(\\w+?)_(?:chk_)?(?:sse2|ssse3|sse4_[12]|sse4[12]|avx|avx2|avx512|evex|"

@@ -230,7 +230,9 @@ static void read_function(DebugInfo *info, Dwarf_Die entry, Function *function, 
     function->name = function->symbol ? name_demangle(function->symbol) : NULL;
     if (!function->name && name) {
         g_autofree char *plain = name_of_symbol(name);
-        function->name = qualify(info, entry, plain, depth);
+        /* gcc's name for an OpenMP region already starts with that of the function around it. */
+        function->name =
+            strstr(plain, "._omp_fn.") ? g_strdup(plain) : qualify(info, entry, plain, depth);
         function->name_is_bare = g_str_equal(function->name, plain);
     }
 }

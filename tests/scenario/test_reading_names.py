@@ -137,3 +137,10 @@ def test_without_a_source_the_summary_names_the_function(db):
     harness.run("gcc", "-g", "gone.c")
     Path("gone.c").unlink()
     assert re.search(r"gone\.c:1 +spin\b", harness.record(db, "./a.out").stderr)
+
+
+def test_an_openmp_region_names_its_function_once(db):
+    record_sources(db, "gcc -g -fopenmp", {"region.c": f"""int main() {{
+        #pragma omp parallel num_threads(1)
+        {SPIN} }}"""})
+    assert read_json(db, "report")["rows"][0]["function"] == "main._omp_fn.0"

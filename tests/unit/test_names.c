@@ -16,6 +16,8 @@ TEST(template_arguments_and_hidden_namespaces_are_left_out)
     assert_short("std::__cxx11::basic_string<char>::find", "std::basic_string::find");
     assert_short("(anonymous namespace)::read[abi:cxx11]", "read");
     assert_short("main::{lambda(int, Item const&)#2}::operator()", "main::{lambda#2}::operator()");
+    assert_short("main::$_1::operator()(void (*)(int)) const::{lambda(int, int)#1}::operator()",
+                 "main::$_1::{lambda#1}::operator()");
 }
 
 TEST(brackets_that_are_not_template_arguments_stay)
