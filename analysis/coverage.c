@@ -5,7 +5,7 @@
 static int compare_gaps(const void *left, const void *right)
 {
     const SymbolGap *a = left, *b = right;
-    return (a->no_line_ns < b->no_line_ns) - (a->no_line_ns > b->no_line_ns);
+    return (a->lacking_ns < b->lacking_ns) - (a->lacking_ns > b->lacking_ns);
 }
 
 /* In any other binary, code without lines that is not the user's is stubs and static libraries. */
@@ -22,7 +22,7 @@ static bool is_gap(const SymbolGap *gap)
         return false;
     if (*module->path == '[')
         return gap->unnamed_ns && !g_str_equal(module->path, "[vdso]");
-    return gap->no_line_ns && (lacks_lines(module) || gap->no_line_ns > gap->unnamed_ns);
+    return gap->lacking_ns && (lacks_lines(module) || gap->no_line_ns > gap->unnamed_ns);
 }
 
 Coverage coverage_measure(const CallTree *tree)
@@ -35,19 +35,24 @@ Coverage coverage_measure(const CallTree *tree)
         SymbolGap *gap = &by_module[profile_location(profile, i)->module];
         gap->module = profile_module_of(profile, frame);
         gap->own |= frame->own;
+        gap->lacking_ns += tree->self[i].weight_ns;
         gap->unnamed_ns += frame->function ? 0 : tree->self[i].weight_ns;
         if (g_strcmp0(gap->module->path, "[kernel]") == 0) {
             coverage.kernel_ns += tree->self[i].weight_ns;
             gap->no_line_ns = gap->unnamed_ns;
         } else if (frame->line) {
             coverage.line_ns += tree->self[i].weight_ns;
-        } else if (frame->own || lacks_lines(gap->module)) {
+        } else if (!frame->file && (frame->own || lacks_lines(gap->module))) {
+            /* A file without a line is the compiler's choice, which no rebuild changes. */
             gap->no_line_ns += tree->self[i].weight_ns;
         }
     }
-    for (uint32_t i = 1; i < profile->modules->len; i++)
-        if (is_gap(&by_module[i]))
-            g_array_append_val(coverage.gaps, by_module[i]);
+    for (SymbolGap *gap = by_module + 1; gap < by_module + profile->modules->len; gap++) {
+        if (!gap->module || !module_lacks_split_file(gap->module, gap->own))
+            gap->lacking_ns = gap->no_line_ns;
+        if (is_gap(gap))
+            g_array_append_val(coverage.gaps, *gap);
+    }
     g_array_sort(coverage.gaps, compare_gaps);
     return coverage;
 }
@@ -61,6 +66,12 @@ bool module_is_built_here(const ProfileModule *module, bool own)
 {
     return own && module->path &&
            !g_regex_match_simple("^(/usr)?/(s?bin|lib\\w*)/", module->path, G_REGEX_RAW, 0);
+}
+
+bool module_lacks_split_file(const ProfileModule *module, bool own)
+{
+    return module->level >= SYMBOLS_LINES && module->missing_file &&
+           module_is_built_here(module, own);
 }
 
 static char *describe_remedy(const ProfileModule *module, bool own)
@@ -78,8 +89,9 @@ static char *describe_remedy(const ProfileModule *module, bool own)
                                "and %s",
                                lack, then);
     if (module->missing_file)
-        return g_strdup_printf("lacks its debug file %s; put that back, and %s",
-                               module->missing_file, then);
+        return g_strdup_printf(
+            "lacks its debug file %s%s; put that back, and %s", module->missing_file,
+            module->level >= SYMBOLS_LINES ? ", so inlined functions are not shown" : "", then);
     if (module->level >= SYMBOLS_FUNCTIONS)
         return g_strdup_printf("%s; rebuild it with -g", lack);
     return module->recording_id

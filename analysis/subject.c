@@ -128,9 +128,9 @@ static void take_frame(Subject *subject, const Profile *profile, const ProfileFr
     if (frame->file != subject->file)
         return;
     const ProfileModule *module = profile_module_of(profile, frame);
-    if (module->modified_ns > subject->built_ns) {
+    if (!subject->binary || module->modified_ns > subject->built_ns) {
         subject->built_ns = module->modified_ns;
-        subject->binary = module->path;
+        subject->binary = module;
     }
     subject->own |= frame->own;
     subject->first_line = MIN(subject->first_line, frame->function_line ?: UINT32_MAX);

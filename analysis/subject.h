@@ -11,8 +11,8 @@ typedef struct {
     bool *frames;        /* by index: whether a frame is in it */
     int64_t total_ns;    /* of the samples with any such frame */
     int64_t built_ns;    /* when the newest binary that holds it was written; 0 if unknown */
-    const char *binary;  /* that binary */
-    bool own;            /* it is the user's code */
+    const ProfileModule *binary; /* that binary */
+    bool own;                    /* it is the user's code */
 } Subject;
 
 /* Any end of a path names a file, with or without ":LINE". A function goes by its symbol, or by any

@@ -31,8 +31,16 @@ static GPtrArray *judge_source(const Subject *subject, const Source *source, con
         g_ptr_array_add(warnings,
                         g_strdup_printf("Warning: %s is newer than %s, so its lines may not match; "
                                         "rebuild, and record again.",
-                                        name, name_base(subject->binary)));
+                                        name, name_base(subject->binary->path)));
     return warnings;
+}
+
+static void judge_binary(const Subject *subject, GPtrArray *warnings)
+{
+    if (!module_lacks_split_file(subject->binary, subject->own))
+        return;
+    g_autofree char *gap = symbol_gap_describe(subject->binary, subject->own);
+    g_ptr_array_add(warnings, g_strdup_printf("%s %s.", subject->binary->path, gap));
 }
 
 static json_t *line_json(const Annotation *annotation, const BreakdownRow *row)
@@ -122,6 +130,7 @@ int verb_annotate(int argc G_GNUC_UNUSED, char **argv, GError **error)
         source_find(subject->file, selection_recording(selection)->uuid,
                     (const char *const *)options.source_directories, &problem);
     g_autoptr(GPtrArray) warnings = judge_source(subject, source, problem);
+    judge_binary(subject, warnings);
     g_autoptr(Listing) listing = listing_new(selection->tree, subject);
     Annotation annotation = {selection, subject, listing, source, warnings};
     if (options.json)

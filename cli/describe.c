@@ -74,7 +74,7 @@ void describe_selection(const Screen *screen, const Selection *selection, const 
 
 void describe_gap(const Screen *screen, const CallTree *tree, const SymbolGap *gap)
 {
-    g_autofree char *share = format_rough_share(gap->no_line_ns, tree->weight_ns);
+    g_autofree char *share = format_rough_share(gap->lacking_ns, tree->weight_ns);
     g_autofree char *advice = symbol_gap_describe(gap->module, gap->own);
     screen_say(screen, STYLE_WARM, "%s is in %s, which %s.", share, gap->module->path, advice);
 }
@@ -84,7 +84,7 @@ void describe_gaps(const Screen *screen, const CallTree *tree, const Coverage *c
 {
     for (unsigned i = 0, shown = 0; i < coverage->gaps->len && shown < MOST_GAPS; i++) {
         const SymbolGap *gap = &g_array_index(coverage->gaps, SymbolGap, i);
-        int64_t hidden_ns = lines_matter || gap->own ? gap->no_line_ns : gap->unnamed_ns;
+        int64_t hidden_ns = lines_matter || gap->own ? gap->lacking_ns : gap->unnamed_ns;
         if (hidden_ns < tree->weight_ns / (gap->own ? 100 : 20))
             continue;
         describe_gap(screen, tree, gap);

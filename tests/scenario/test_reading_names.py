@@ -144,3 +144,23 @@ def test_an_openmp_region_names_its_function_once(db):
         #pragma omp parallel num_threads(1)
         {SPIN} }}"""})
     assert read_json(db, "report")["rows"][0]["function"] == "main._omp_fn.0"
+
+
+def test_code_on_line_0_is_explained_and_needs_no_rebuild(db):
+    summary = record_sources(db, "clang -gdwarf-5", {"zero.c": f"""int main() {{
+        {SPIN}
+        asm volatile(".loc 0 0; mov $200000000, %%ecx; 1: dec %%ecx; jnz 1b" ::: "ecx");
+        }}"""})
+    listing = read(db, "annotate", "zero.c")
+    assert re.search(r"% +\?$", listing, re.M) and "?: code that the compiler gave" in listing
+    assert "rebuild" not in summary + listing + read(db, "report", "--by", "line")
+
+
+def test_a_missing_dwo_file_is_named(db):
+    Path("split.c").write_text(f"int main() {{ {SPIN} }}\n")
+    harness.run("gcc", "-g", "-gsplit-dwarf", "split.c")
+    (dwo,) = Path.cwd().glob("*.dwo")
+    dwo.unlink()
+    summary = harness.record(db, "./a.out").stderr
+    for text in summary, read(db, "report"), read(db, "annotate", "split.c"):
+        assert f"lacks its debug file {dwo}, so inlined" in text
