@@ -7,8 +7,12 @@ static Place place_of(const Profile *profile, const ProfileFrame *frame, Groupin
     bool inlined = frame != profile_frame(profile, location->outermost);
     switch (grouping) {
     case GROUP_FUNCTION:
-    case GROUP_REAL_FUNCTION:
         return (Place){.module = module, .function = frame->function};
+    case GROUP_REAL_FUNCTION:
+        return (Place){.module = module,
+                       .function = frame->function,
+                       .file = frame->file,
+                       .line = frame->function_line};
     case GROUP_LINE:
         return (Place){.file = frame->line ? frame->file : NULL,
                        .line = frame->line,

@@ -13,7 +13,8 @@ typedef enum {
     GROUP_MODULE,        /* by module */
     GROUP_SYMBOL,        /* by module, symbol and function's start; inlined code by its file */
     GROUP_SOURCE_LINE,   /* by file and line */
-    GROUP_REAL_FUNCTION, /* as GROUP_FUNCTION, with inlined code part of what it is inlined into */
+    GROUP_REAL_FUNCTION, /* by function and its declaration, with the code that is inlined into it
+                          */
 } Grouping;
 
 /* What a grouping does not go by is NULL or 0. */

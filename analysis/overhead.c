@@ -18,7 +18,7 @@ bool overhead_is_worth_advice(const CallTree *tree, const BreakdownRow *function
            LEAST_SHARE_OF_FUNCTION;
 }
 
-/* Overloads share a row, so it takes the same start to be the same function. */
+/* Overloads on one line share a row, so it takes the same start to be the same function. */
 bool overhead_is_recursion(const Breakdown *functions, const BreakdownRow *function)
 {
     const CallTree *tree = functions->tree;

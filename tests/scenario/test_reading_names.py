@@ -99,6 +99,16 @@ def test_a_recursive_function_is_not_told_to_be_inlined(db):
     assert "It is recursive" in advice["text"] and "Inline" not in advice["text"]
 
 
+def test_advice_goes_by_one_overload_alone(db):
+    record_sources(db, "g++ -O1 -g", {"over.cpp": f"""
+        [[gnu::noipa]] void step(int) {{ asm volatile("" ::: "rbx", "r12", "r13", "r14", "r15"); }}
+        [[gnu::noipa]] void step(double) {{ {SPIN} }}
+        int main() {{ step(1.0); for (int i = 0; i < 50000000; i++) step(i); }}"""})
+    (advice,) = read_json(db, "annotate", "over.cpp")["advice"]
+    assert advice["total_ns"] == harness.value(
+        db, "SELECT total_ns FROM line_profile WHERE function = 'step' AND line = 2")
+
+
 def test_a_copy_in_a_macro_is_not_put_down_to_the_compiler(db):
     summary = record_sources(db, "gcc -g", {"macro.c": """#include <string.h>
         #define COPY memcpy(a, b, size)
