@@ -91,7 +91,9 @@ bool process_describe(Process *process, const ProcessRecord *record, const char 
 
     g_autofree char *comm = g_strndup(record->comm, sizeof record->comm);
     g_autofree char *argv = quote_packed_words(record->argv, record->argv_bytes);
-    changed |= replace(&info->comm, comm);
+    /* In an exec, the next program's name is set before that program is reported. */
+    if (argv || !info->comm)
+        changed |= replace(&info->comm, comm);
     changed |= replace(&info->argv, argv);
     changed |= replace(&info->unit, unit);
     return changed;

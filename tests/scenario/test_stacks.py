@@ -58,14 +58,29 @@ def test_a_handler_on_its_own_stack_reaches_the_interrupted_code(db):
 @pytest.mark.parametrize("name, chain, flags", [
     ("ends_in_call", ("never_returns", "ends_in_call"), []),
     ("deep", ("recurse",) * 1000 + ("deep",), []),
-    ("large_frame", ("large_frame",), []),
-    ("large_frame", ("large_frame",), ["-fstack-clash-protection"]),
     ("over_aligned", ("over_aligned",), []),
     ("over_aligned", ("over_aligned",), ["-fstack-clash-protection"]),
 ], ids=lambda part: part if isinstance(part, str) else "")
 def test_odd_frames_are_walked_exactly(db, compiler, name, chain, flags):
     counts = shape(db, name, *flags, compiler=compiler)
     assert callers(counts, "hot") == {("hot", *chain, "main")}
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("flag", ["-fstack-clash-protection", "-fno-stack-clash-protection"])
+def test_a_frame_of_200_kb_is_walked_exactly(db, compiler, flag):
+    program = build("stack_shapes.c", flag, compiler=compiler)
+    chain = ("hot", "large_frame", "main")
+    record(db, program, "large_frame", freq=1000)
+    assert callers(stacks(db), "hot") == {chain}
+
+    # At 10 kHz its copies are 2 GB a second until the table is loaded, and may be cut short.
+    record(db, program, "large_frame", freq=10000)
+    late = "time_ns > (SELECT avg(time_ns) FROM samples WHERE recording_id = 2)"
+    assert callers(stacks(db, late), "hot") == {chain}
+    for stack in through(stacks(db), "hot"):
+        assert names(stack)[names(stack).index("hot"):][:3] in (
+            list(chain), [*chain[:2], "[truncated]"], [chain[0], "[truncated]"])
 
 
 def test_a_stack_past_the_depth_limit_is_marked_and_counted(db):
