@@ -102,6 +102,8 @@ def line_of(source, text):
 
 
 def lockstep_error(db):
-    truth = printed_truth(record(db, build("lockstep.c"), freq=1000).stdout)["short_share"]
+    """Its truth is by the wall clock, and holds for CPU time only if nothing preempts it."""
+    output = record(db, "chrt", "--fifo", 1, build("lockstep.c"), freq=1000).stdout
+    truth = printed_truth(output)["short_share"]
     totals = dict(query(db, "SELECT function, total_ns FROM function_profile"))
     return abs(totals["short_phase"] / (totals["short_phase"] + totals["long_phase"]) - truth)
