@@ -105,8 +105,8 @@ def test_on_a_full_disk_it_says_so_and_writes_later(guest):
         pid = guest.property("MainPID")
         guest.run("cat /dev/zero >/var/lib/profd/filler", status=1)
         unit, truth = guest.run_unit("consume 1")
-        wait_for(lambda: "full" in " ".join(guest.json("status")["problems"]), "a complaint")
-        guest.await_message("full")
+        wait_for(lambda: "no space" in " ".join(guest.json("status")["problems"]), "a complaint")
+        guest.await_message("no space")
 
         guest.run("rm /var/lib/profd/filler")
         guest.await_message("can be written again")

@@ -170,3 +170,19 @@ def test_binaries_that_come_and_go_leave_no_descriptors_behind(host):
     wait_until(lambda: host.descriptors(f"{host.folder}/b*") == 0)
     host.await_flush()
     assert value(host.db, "SELECT count(*) FROM function_profile WHERE function = 'hot'") > 300
+
+
+def test_on_a_full_disk_it_keeps_running_and_recovers(host):
+    host.run("sh", "-c", f"mkdir db && mount -t tmpfs -o size=8M none {host.db.parent}")
+    host.start()
+    host.run("sh", "-c", f"cat /dev/zero >{host.db.parent}/filler", status=1)
+    target = host.spawn(build("burn.c"), 1)
+    wait_until(lambda: "no space" in " ".join(host.status()["problems"]))
+    target.wait()
+    host.run("rm", host.db.parent / "filler")
+    wait_until(lambda: not host.status()["problems"])
+    host.signal("TERM")
+    assert host.daemon.wait() == 0
+    seconds = host.run("sqlite3", "-readonly", host.db,
+                       f"SELECT sum(weight_ns) / 1e9 FROM samples WHERE pid = {target.inner_pid}")
+    assert float(seconds.stdout) == pytest.approx(1, rel=0.4)  # four deviations of 100 samples
