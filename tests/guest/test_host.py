@@ -44,7 +44,7 @@ def test_a_rate_above_the_kernels_limit_is_refused(guest):
     guest.await_message(MAX_RATE)
 
 
-@pytest.mark.parametrize("user", ["root", "member"], ids=["cgroup's timers", "thread's timer"])
+@pytest.mark.parametrize("user", [None, "member"], ids=["cgroup's timers", "thread's timer"])
 def test_totals_stay_right_when_the_kernel_lowers_its_limit(guest, user):
     guest.start_unit("consume")
     guest.run("rm -f /run/started /run/lowered; mkfifo -m 666 /run/started /run/lowered")
