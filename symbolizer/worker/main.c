@@ -102,7 +102,7 @@ int main(int argc, char **argv)
     /* From here on the process may be a crafted binary's, and must not reach a terminal. The
      * lowest free descriptor is the one just closed. */
     close(STDERR_FILENO);
-    auto_fd quiet = dup(null);
+    (void)!dup(null);
 
     const DebugFiles debug_files = {.open = ask_for_file};
     g_autoptr(OpenFiles) files = open_files_new(&debug_files);

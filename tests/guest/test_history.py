@@ -10,7 +10,7 @@ def test_a_services_hot_line_is_found_three_ways(guest):
     guest.await_history()
     which = f"--since -5min --unit {unit.removesuffix('.service')}"
 
-    report = guest.json(f"report {which} --by line")
+    report = guest.json(f"report {which} --by line --sort own")
     hottest = report["rows"][0]
     assert (hottest["file"].split("/")[-1], hottest["line"]) == ("hidden_copy.c", 15)
     assert hottest["own_ns"] / report["weight_ns"] > 0.9
