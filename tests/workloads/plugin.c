@@ -1,6 +1,10 @@
 /* A library whose frame size, and so whose unwind rules, depend on how it is built. */
 #include "burn.h"
 
+#ifndef ROOM
+#define ROOM 8
+#endif
+
 static FRAME void HOT(double seconds)
 {
 	char room[ROOM];
