@@ -74,6 +74,15 @@ static bool omits_a_push(const char *code, size_t row_bytes, const UnwindRule *r
     return rule->base == UNWIND_RSP && rule->offset == 8 && code[0] == 0x53 && row_bytes > 1;
 }
 
+/* libgcc's CFI is wrong while it enters an exception's handler, so the table ends a walk there on
+ * purpose: single-stepping checks that. Only those functions save rax. */
+static bool ends_a_throw(Dwarf_Frame *frame, const UnwindRule *found)
+{
+    __s8 rax = 0;
+    return found->base == UNWIND_RSP && found->offset == 0 &&
+           simple_place(frame, UNWIND_RAX, &rax) && rax < 0 && rax != UNWIND_LOST;
+}
+
 /* The number of rows. */
 static size_t compare_segment(const UnwindTable *table, Dwarf_CFI *cfi, const char *file,
                               const Elf64_Phdr *segment)
@@ -88,9 +97,13 @@ static size_t compare_segment(const UnwindTable *table, Dwarf_CFI *cfi, const ch
             continue;
         dwarf_frame_info(frame, NULL, &end, NULL);
         UnwindRule expected = expected_rule(frame);
-        compare(&expected, unwind_table_find(table, address - shift), address);
-        if (!omits_a_push(file + address - shift, end - address, &expected))
-            compare(&expected, unwind_table_find(table, end - 1 - shift), end - 1);
+        const UnwindRule *first = unwind_table_find(table, address - shift);
+        const UnwindRule *last = unwind_table_find(table, end - 1 - shift);
+        if (!ends_a_throw(frame, first))
+            compare(&expected, first, address);
+        if (!ends_a_throw(frame, last) &&
+            !omits_a_push(file + address - shift, end - address, &expected))
+            compare(&expected, last, end - 1);
         count++;
     }
     return count;
