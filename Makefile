@@ -57,7 +57,7 @@ lint format:
 
 bench:
 	@scripts/packages install build bench
-	+@$(SUBMAKE) $(JOBS) -f mk/build.mk programs
+	+@$(SUBMAKE) $(JOBS) -f mk/build.mk programs bench-tools
 	@for benchmark in bench/bench_*.py; do $(PYTHON) $$benchmark || exit; done
 
 clean:

@@ -22,12 +22,13 @@ SOURCES := $(sort $(shell find $(wildcard $(FOLDERS)) -name '*.c'))
 TEST_SOURCES := $(wildcard tests/unit/test_*.c)
 TEST_SUPPORT := $(filter-out $(TEST_SOURCES),$(wildcard tests/unit/*.c))
 TOOL_SOURCES := tests/tools/single_step.c tests/tools/tracee.c
+BENCH_SOURCES := $(wildcard bench/*.c)
 UNIT_TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
 SKELETON := $(BUILD)/generated/sampler.skel.h
 ARCHIVE := $(BUILD)/libprofd.a
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: programs test-tools unit-tests
+.PHONY: programs bench-tools test-tools unit-tests
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -78,9 +79,15 @@ $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(call objects,$(TEST_S
 $(BUILD)/tests/tools/single_step: $(call objects,$(TOOL_SOURCES)) $(ARCHIVE)
 	@$(LINK)
 
+bench-tools: $(BENCH_SOURCES:%.c=$(BUILD)/%)
+
+$(BUILD)/bench/%: $(BUILD)/bench/%.o $(ARCHIVE)
+	@$(LINK)
+
 test-tools: $(BUILD)/tests/tools/single_step $(BUILD)/tests/unit/test_store_month
 
 unit-tests: $(UNIT_TESTS)
 	@for test in $^; do G_SLICE=always-malloc $$test || exit; done
 
--include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES) $(TEST_SOURCES) $(TEST_SUPPORT) $(TOOL_SOURCES))
+-include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES) $(TEST_SOURCES) $(TEST_SUPPORT) $(TOOL_SOURCES) \
+	$(BENCH_SOURCES))
