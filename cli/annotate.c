@@ -1,47 +1,9 @@
 /* profctl annotate: the source with its cost. */
-#include "analysis/names.h"
 #include "cli/annotation.h"
 #include "cli/describe.h"
 #include "cli/selection_options.h"
+#include "cli/source_warnings.h"
 #include "cli/verbs.h"
-
-static GPtrArray *judge_source(const Subject *subject, const Source *source, const GError *problem)
-{
-    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
-    const char *name = name_base(subject->file);
-    if (!source) {
-        g_ptr_array_add(
-            warnings,
-            g_strdup_printf("No source: %s; name its folder with --source-dir.", problem->message));
-        return warnings;
-    }
-    if (source->edited)
-        g_ptr_array_add(warnings, g_strdup_printf("%s has changed; this is the copy that was kept "
-                                                  "with the recording.",
-                                                  name));
-    else if (!source->kept && !g_str_equal(source->path, subject->file))
-        g_ptr_array_add(warnings, g_strdup_printf("The source is from %s.", source->path));
-
-    if (subject->last_line > source->lines->len)
-        g_ptr_array_add(warnings,
-                        g_strdup_printf("Warning: %s is too short to match its binary; name the "
-                                        "right version with --source-dir.",
-                                        name));
-    else if (subject->own && subject->built_ns && source->modified_ns > subject->built_ns)
-        g_ptr_array_add(warnings,
-                        g_strdup_printf("Warning: %s is newer than %s, so its lines may not match; "
-                                        "rebuild, and record again.",
-                                        name, name_base(subject->binary->path)));
-    return warnings;
-}
-
-static void judge_binary(const Subject *subject, GPtrArray *warnings)
-{
-    if (!module_lacks_split_file(subject->binary, subject->own))
-        return;
-    g_autofree char *gap = symbol_gap_describe(subject->binary, subject->own);
-    g_ptr_array_add(warnings, g_strdup_printf("%s %s.", subject->binary->path, gap));
-}
 
 static json_t *line_json(const Annotation *annotation, const BreakdownRow *row)
 {
@@ -129,13 +91,14 @@ int verb_annotate(int argc G_GNUC_UNUSED, char **argv, GError **error)
     g_autoptr(Source) source =
         source_find(subject->file, selection_recording(selection)->uuid,
                     (const char *const *)options.source_directories, &problem);
-    g_autoptr(GPtrArray) warnings = judge_source(subject, source, problem);
-    judge_binary(subject, warnings);
+    g_autoptr(GPtrArray) warnings = source_warnings(subject, source, problem);
     g_autoptr(Listing) listing = listing_new(selection->tree, subject);
     Annotation annotation = {selection, subject, listing, source, warnings};
-    if (options.json)
+    if (options.json) {
         print_json(&annotation);
-    else
-        annotation_print_text(&annotation, whole);
+        return 0;
+    }
+    g_auto(Screen) screen = screen_open_paged();
+    annotation_print_text(&screen, &annotation, whole);
     return 0;
 }

@@ -231,20 +231,19 @@ static void print_head(const Page *page)
                subject->own ? "OWN" : "SELF", page->number_width, "LINE");
 }
 
-void annotation_print_text(const Annotation *annotation, bool whole)
+void annotation_print_text(const Screen *screen, const Annotation *annotation, bool whole)
 {
-    g_auto(Screen) screen = screen_open_paged();
-    Page page = {.annotation = annotation, .screen = &screen};
+    Page page = {.annotation = annotation, .screen = screen};
     lay_out(&page);
     print_head(&page);
     print_lines(&page, whole);
     if (page.marked_no_line)
-        screen_say(&screen, STYLE_FAINT,
+        screen_say(screen, STYLE_FAINT,
                    "?: code that the compiler gave no line, often as several lines share it.");
     if (page.marked_return)
-        screen_say(&screen, STYLE_FAINT, "return: on the way back from the call on that line.");
+        screen_say(screen, STYLE_FAINT, "return: on the way back from the call on that line.");
     if (page.marked_skid)
-        screen_say(&screen, STYLE_FAINT,
+        screen_say(screen, STYLE_FAINT,
                    "skid: belongs to the code that ran just before. A sample lands after the "
                    "slow instruction.");
 }

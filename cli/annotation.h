@@ -3,6 +3,7 @@
 
 #include "analysis/listing.h"
 #include "analysis/selection.h"
+#include "cli/screen.h"
 #include "cli/source.h"
 
 typedef struct {
@@ -14,6 +15,6 @@ typedef struct {
 } Annotation;
 
 /* With `whole`, stretches without cost are shown too. */
-void annotation_print_text(const Annotation *annotation, bool whole);
+void annotation_print_text(const Screen *screen, const Annotation *annotation, bool whole);
 
 char *overhead_advice_text(const OverheadAdvice *advice);
