@@ -94,15 +94,20 @@ void describe_gaps(const Screen *screen, const CallTree *tree, const Coverage *c
 
 json_t *recording_json(const Recording *recording)
 {
-    return json_pack(
-        "{sI so so ss so so sI sI so sI sI sI sI sI ss}", "id", (json_int_t)recording->id, "uuid",
-        json_text(recording->uuid), "name", json_text(recording->name), "kind",
+    bool timed = recording_counts_time(recording);
+    json_t *object = json_pack(
+        "{sI so so ss so so sI sI so sI sI sI sI so ss sI}", "id", (json_int_t)recording->id,
+        "uuid", json_text(recording->uuid), "name", json_text(recording->name), "kind",
         recording->continuous ? "continuous" : "record", "host", json_text(recording->host),
         "command", json_text(recording->command), "start_ns", (json_int_t)recording->start_ns,
         "end_ns", (json_int_t)recording->end_ns, "event", json_text(recording->event), "frequency",
         (json_int_t)recording->frequency_hz, "samples", (json_int_t)recording->samples, "lost",
         (json_int_t)recording->lost, "truncated", (json_int_t)recording->truncated, "cpu_ns",
-        (json_int_t)recording->cpu_ns, "status", recording_status_name(recording->status));
+        timed ? json_integer(recording->cpu_ns) : json_null(), "status",
+        recording_status_name(recording->status), "runs", (json_int_t)recording->runs);
+    if (!timed)
+        json_object_set_new(object, "weight_events", json_integer(recording->cpu_ns));
+    return object;
 }
 
 json_t *selection_json(const Selection *selection)

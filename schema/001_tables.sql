@@ -5,6 +5,8 @@
 -- its recording, and so do the columns that refer to one. Where a view shows an id, it is made
 -- unique in the store as recording_id << 42 | id.
 --
+-- Where a recording's event is not the clock, its period and its weights count events.
+--
 -- The always-on profile outlives its writer's memory, so its rows carry a `lookup` number by which
 -- the writer finds them again. In a `record` that is NULL, and the row is in no index.
 
@@ -28,7 +30,9 @@ CREATE TABLE recording (
     truncated     INTEGER NOT NULL DEFAULT 0,
     kernel_only   INTEGER NOT NULL DEFAULT 0,  -- samples with no user stack
     cpu_ns        INTEGER NOT NULL DEFAULT 0,  -- the weight of all samples
-    kernel_cpu_ns INTEGER                      -- the kernel's own count
+    kernel_cpu_ns INTEGER,                     -- the kernel's own count
+    runs          INTEGER NOT NULL DEFAULT 1,  -- of its command; a partial one is not counted
+    partial_run   INTEGER NOT NULL DEFAULT 0   -- one more was begun, and not completed
 );
 
 -- Recordings that are gone from `recording`, and whose other rows are still being deleted.
@@ -48,6 +52,7 @@ CREATE TABLE process (
     unit         TEXT,
     start_ns     INTEGER,
     end_ns       INTEGER,
+    run          INTEGER NOT NULL DEFAULT 0,
     lookup       INTEGER,
     PRIMARY KEY (recording_id, id)
 ) WITHOUT ROWID;

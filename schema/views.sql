@@ -11,12 +11,13 @@ SELECT id, uuid, name, kind, host, command, start_ns, end_ns, event, frequency, 
        truncated,
        CASE WHEN finished THEN 'finished' WHEN interrupted THEN 'interrupted' ELSE 'unfinished' END
            AS status,
-       cpu_ns, kernel_only, kernel_cpu_ns
+       iif(event = 'cpu-clock', cpu_ns, NULL) AS cpu_ns, kernel_only, kernel_cpu_ns, runs,
+       iif(event = 'cpu-clock', NULL, cpu_ns) AS weight_events
 FROM recording;
 
 CREATE VIEW processes AS
 SELECT recording_id << 42 | id AS process_id, recording_id, pid, parent_pid, comm, argv, uid, unit,
-       start_ns, end_ns
+       start_ns, end_ns, run
 FROM process;
 
 CREATE VIEW modules AS
@@ -32,7 +33,7 @@ CREATE VIEW private_samples AS
 SELECT r.id AS recording_id,
        iif(r.kind = 'record', r.start_ns + s.offset_ns, b.time_ns) AS time_ns, t.span_ns,
        s.thread + t.thread AS thread, s.stack + t.stack AS stack, t.count,
-       t.count * r.period_ns + t.extra_ns + s.extra_ns AS weight_ns
+       t.count * r.period_ns + t.extra_ns + s.extra_ns AS weight, r.event = 'cpu-clock' AS timed
 FROM recording AS r
 JOIN sample AS s ON s.recording_id = iif(r.kind = 'record', r.id, 0)
 JOIN bin AS b ON b.recording_id = iif(r.kind = 'record', 0, r.id)
@@ -53,7 +54,8 @@ SELECT recording_id, time_ns, span_ns,
        (SELECT comm FROM thread WHERE recording_id = s.recording_id AND id = s.thread) AS comm,
        (SELECT unit FROM private_threads WHERE recording_id = s.recording_id AND id = s.thread)
            AS unit,
-       'cpu' AS state, recording_id << 42 | stack AS stack_id, count, weight_ns
+       'cpu' AS state, recording_id << 42 | stack AS stack_id, count,
+       iif(timed, weight, NULL) AS weight_ns, iif(timed, NULL, weight) AS weight_events
 FROM private_samples AS s;
 
 -- The walk up the tree gives one number for each location: the depth of its first frame << 42 | id.
@@ -100,6 +102,8 @@ FROM private_named_frames;
 -- `ownership` is 1 at a stack's innermost location with the user's code, 0 inside it, and 2 outside.
 CREATE VIEW private_profile AS
 SELECT r.id AS recording_id, grouping.value AS by_line,
+       iif(r.event = 'cpu-clock', 1, NULL) AS if_time,
+       iif(r.event = 'cpu-clock', NULL, 1) AS if_events,
        row.value ->> 0 AS place, row.value ->> 1 AS line, row.value ->> 2 AS function,
        row.value ->> 3 AS self_samples, row.value ->> 4 AS self_ns, row.value ->> 5 AS own_ns,
        row.value ->> 6 AS total_ns, row.value ->> 7 AS prologue_ns, row.value ->> 8 AS epilogue_ns,
@@ -153,11 +157,19 @@ JOIN json_each((
     FROM figures)) AS row;
 
 CREATE VIEW function_profile AS
-SELECT recording_id, place AS module, function, self_samples, self_ns, own_ns, total_ns,
-       prologue_ns, epilogue_ns, return_ns, 0 AS wait_ns, NULL AS calls, skid_ns
+SELECT recording_id, place AS module, function, self_samples, if_time * self_ns AS self_ns,
+       if_time * own_ns AS own_ns, if_time * total_ns AS total_ns,
+       if_time * prologue_ns AS prologue_ns, if_time * epilogue_ns AS epilogue_ns,
+       if_time * return_ns AS return_ns, if_time * 0 AS wait_ns, NULL AS calls,
+       if_time * skid_ns AS skid_ns, if_events * self_ns AS self_events,
+       if_events * own_ns AS own_events, if_events * total_ns AS total_events
 FROM private_profile WHERE by_line = 0;
 
 CREATE VIEW line_profile AS
-SELECT recording_id, place AS file, line, function, self_samples, self_ns, own_ns, total_ns,
-       prologue_ns, epilogue_ns, return_ns, 0 AS wait_ns, skid_ns
+SELECT recording_id, place AS file, line, function, self_samples, if_time * self_ns AS self_ns,
+       if_time * own_ns AS own_ns, if_time * total_ns AS total_ns,
+       if_time * prologue_ns AS prologue_ns, if_time * epilogue_ns AS epilogue_ns,
+       if_time * return_ns AS return_ns, if_time * 0 AS wait_ns,
+       if_time * skid_ns AS skid_ns, if_events * self_ns AS self_events,
+       if_events * own_ns AS own_events, if_events * total_ns AS total_events
 FROM private_profile WHERE by_line = 1;

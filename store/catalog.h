@@ -34,6 +34,7 @@ typedef struct Catalog {
     Store *store;
     int64_t recording_id;
     bool continuous;
+    uint32_t run; /* of the processes that are added now */
     int claim;
     RowLog *log;
     int64_t last_id[TABLE_COUNT];

@@ -23,7 +23,11 @@ int64_t catalog_process(Catalog *catalog, const ProcessInfo *process)
 {
     CatalogRow row = {TABLE_PROCESS, PROCESS_VALUES(salted(catalog, process->key), process),
                       .key_count = 2};
-    return catalog_row_id(catalog, &row);
+    int64_t id = catalog_row_id(catalog, &row);
+    if (row.added && catalog->run > 0)
+        row_log_add(catalog->log, "set_process_run",
+                    VALUES(sql_number(id), sql_number(catalog->run)));
+    return id;
 }
 
 void catalog_update_process(Catalog *catalog, const ProcessInfo *process)

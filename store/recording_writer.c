@@ -138,6 +138,19 @@ void recording_writer_add_lost(RecordingWriter *writer, uint64_t count)
     tally_add_lost(writer->tally, count);
 }
 
+void recording_writer_begin_run(RecordingWriter *writer)
+{
+    Catalog *catalog = writer->catalog;
+    catalog->run++;
+    row_log_add(catalog->log, "set_runs", VALUES(sql_number(catalog->run), sql_number(true)));
+}
+
+void recording_writer_complete_run(RecordingWriter *writer)
+{
+    Catalog *catalog = writer->catalog;
+    row_log_add(catalog->log, "set_runs", VALUES(sql_number(catalog->run + 1), sql_number(false)));
+}
+
 uint64_t recording_writer_dropped(const RecordingWriter *writer)
 {
     return writer->dropped;

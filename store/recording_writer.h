@@ -96,6 +96,11 @@ int64_t recording_writer_id(const RecordingWriter *writer);
 void recording_writer_add_sample(RecordingWriter *writer, const Sample *sample);
 void recording_writer_add_lost(RecordingWriter *writer, uint64_t count);
 
+/* For a command that is repeated. The first run begins with the recording. Beginning another
+ * completes the one before, all of whose samples must have been added. */
+void recording_writer_begin_run(RecordingWriter *writer);
+void recording_writer_complete_run(RecordingWriter *writer);
+
 /* How many samples this writer has turned away because its flushes failed for too long. */
 uint64_t recording_writer_dropped(const RecordingWriter *writer);
 

@@ -171,6 +171,7 @@ static void add_thread(Profile *profile, sqlite3_stmt *row)
         .process_comm = text_at(profile, row, 5),
         .argv = text_at(profile, row, 6),
         .unit = text_at(profile, row, 7),
+        .run = sqlite3_column_int64(row, 8),
         .host = intern(profile, profile->source->recording->host),
     };
     append(profile, THREADS, sqlite3_column_int64(row, 0), profile->threads, &thread);

@@ -49,6 +49,8 @@ typedef struct {
     const char *argv;
     const char *unit;
     const char *host;
+    /* 0 to Recording.runs - 1. A partial run has Recording.runs, and no comparison may count it. */
+    uint32_t run;
 } ProfileThread;
 
 typedef struct {

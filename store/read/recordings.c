@@ -27,6 +27,8 @@ static Recording *recording_new(Store *store, sqlite3_stmt *row)
         .kernel_only = sqlite3_column_int64(row, 16),
         .cpu_ns = sqlite3_column_int64(row, 17),
         .kernel_cpu_ns = sqlite3_column_int64(row, 18),
+        .runs = sqlite3_column_int64(row, 19),
+        .partial_run = sqlite3_column_int(row, 20),
     };
     if (sqlite3_column_int(row, 10))
         recording->status = RECORDING_FINISHED;

@@ -1,6 +1,7 @@
 /* The recordings in a store. */
 #pragma once
 
+#include "common/events.h"
 #include "store/store.h"
 
 typedef enum {
@@ -29,7 +30,15 @@ typedef struct {
     int64_t kernel_only;   /* samples with no user stack */
     int64_t cpu_ns;        /* the weight of all samples */
     int64_t kernel_cpu_ns; /* the kernel's own count, or 0 */
+    uint32_t runs;         /* the whole runs of a repeated command; otherwise 1 */
+    bool partial_run;      /* one more run failed or was cut short; see ProfileThread.run */
 } Recording;
+
+/* If not, its period and all of its weights count events, whatever their names say. */
+static inline bool recording_counts_time(const Recording *recording)
+{
+    return g_strcmp0(recording->event, CLOCK_EVENT_NAME) == 0;
+}
 
 /* From here until the store is closed, every read sees the store as it is now. */
 bool store_begin_snapshot(Store *store, GError **error);

@@ -1,3 +1,3 @@
 SELECT id, uuid, name, kind, host, command, event, owner_uid, start_ns, end_ns, finished, frequency,
-       period_ns, samples, lost, truncated, kernel_only, cpu_ns, kernel_cpu_ns
+       period_ns, samples, lost, truncated, kernel_only, cpu_ns, kernel_cpu_ns, runs, partial_run
 FROM recording ORDER BY id

@@ -44,6 +44,9 @@ SET pid = ?3, parent_pid = ?4, comm = ?5, argv = ?6, uid = ?7, unit = ?8, start_
     end_ns = ?10
 WHERE recording_id = ?1 AND id = ?2;
 
+-- name: set_process_run
+UPDATE process SET run = ?3 WHERE recording_id = ?1 AND id = ?2;
+
 -- name: find_module
 SELECT id, FALSE FROM module INDEXED BY module_lookup
 WHERE recording_id = ?1 AND lookup = ?2 AND path = ?3 AND identity IS ?4;

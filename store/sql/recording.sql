@@ -29,6 +29,9 @@ SELECT period_ns FROM recording WHERE id = ?1;
 -- name: finish_recording
 UPDATE recording SET finished = 1, interrupted = 0, kernel_cpu_ns = ?2 WHERE id = ?1;
 
+-- name: set_runs
+UPDATE recording SET runs = ?2, partial_run = ?3 WHERE id = ?1;
+
 -- name: next_unfinished
 SELECT min(id) FROM recording WHERE id > ?1 AND NOT finished AND NOT interrupted;
 

@@ -1,0 +1,30 @@
+/* Formats and names a recording's weights.
+ *
+ * Inside the program every weight is a `*_ns` field. In a recording of an event other than the
+ * clock (see recording_counts_time()), those fields hold numbers of events, and must pass through
+ * here on their way out. Shares need no care. For a selection, pass selection_recording().
+ */
+#pragma once
+
+#include "cli/table.h"
+#include "store/read/recordings.h"
+
+/* Each gives a new string. */
+char *weight_format(const Recording *recording, int64_t weight); /* "2.3 s", "9,000 page faults" */
+/* For a first line: "2.3 s CPU", "9,000 page faults". */
+char *weight_format_total(const Recording *recording, int64_t weight);
+/* Under weight_heading(): "2.3 s", "9,000". */
+char *weight_format_bare(const Recording *recording, int64_t weight);
+
+const char *weight_noun(const Recording *recording);    /* "time", "page faults" */
+const char *weight_heading(const Recording *recording); /* "CPU", "FAULTS" */
+CellKind weight_cell(const Recording *recording);       /* CELL_DURATION, CELL_COUNT */
+
+/* For other tools' formats, in pprof's words. */
+const char *weight_type(const Recording *recording); /* "cpu", "page-faults" */
+const char *weight_unit(const Recording *recording); /* "nanoseconds", "count" */
+
+/* json_print() for a report that was built with `*_ns` members. For an event, at any depth, each
+ * weight `X_ns` becomes null and its number moves to `X_events`, which changes `document`. The
+ * members start_ns, end_ns, time_ns, span_ns and wall_ns are not weights. */
+void weight_json_print(const Recording *recording, json_t *document);
