@@ -93,7 +93,7 @@ int verb_annotate(int argc G_GNUC_UNUSED, char **argv, GError **error)
                     (const char *const *)options.source_directories, &problem);
     g_autoptr(GPtrArray) warnings = source_warnings(subject, source, problem);
     g_autoptr(Listing) listing = listing_new(selection->tree, subject);
-    Annotation annotation = {selection, subject, listing, source, warnings};
+    Annotation annotation = {selection, subject, listing, source, warnings, NULL, NULL};
     if (options.json) {
         print_json(&annotation);
         return 0;

@@ -104,6 +104,8 @@ static void print_line(Page *page, int64_t line, const BreakdownRow *row)
 {
     const Screen *screen = page->screen;
     Cost cost = row ? row->cost : (Cost){0};
+    if (page->annotation->before_line)
+        page->annotation->before_line(line, &cost, page->annotation->context);
     print_share(page, cost.total_ns, false);
     print_share(page, page->annotation->subject->own ? cost.own_ns : cost.self_ns, true);
     g_autofree char *number = line ? g_strdup_printf("%*" PRId64, page->number_width, line)

@@ -12,6 +12,9 @@ typedef struct {
     const Listing *listing;
     const Source *source; /* NULL if it was not found */
     GPtrArray *warnings;  /* of sentences about the source */
+    /* If not NULL, the text calls this before it prints each line of source. */
+    void (*before_line)(int64_t line, const Cost *cost, void *context);
+    void *context;
 } Annotation;
 
 /* With `whole`, stretches without cost are shown too. */

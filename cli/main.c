@@ -14,6 +14,7 @@ static const struct {
     {"record", verb_record, "Sample a command, a process or the whole machine"},
     {"report", verb_report, "Show where the time went"},
     {"annotate", verb_annotate, "Show source code with its cost"},
+    {"top", verb_top, "Watch processes, functions and source, live"},
     {"list", verb_list, "List the recordings"},
     {"delete", verb_delete, "Remove recordings"},
     {"sql", verb_sql, "Run a read-only query"},

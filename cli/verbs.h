@@ -15,4 +15,5 @@ Verb verb_report;
 Verb verb_sql;
 Verb verb_status;
 Verb verb_symbolize;
+Verb verb_top;
 Verb verb_vacuum;

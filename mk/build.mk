@@ -14,7 +14,8 @@ COMPILE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -isystem $(BUILD)/generated $(WARN
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -I. -Wall -Wextra $(if $(CI),-Werror) \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
-LINK_LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lZydis -liberty -lm
+LINK_LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lZydis -liberty -lm \
+	-lncursesw -ltinfo
 LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES)
 
 FOLDERS := analysis cli common daemon store symbolizer
