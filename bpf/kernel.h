@@ -62,8 +62,13 @@ struct maple_arange_64 {
 };
 
 typedef struct {
+    __u64 ctx_id;
     void *vdso;
 } mm_context_t;
+
+struct seqcount {
+    unsigned int sequence;
+};
 
 struct mm_struct {
     struct maple_tree mm_mt;
@@ -72,7 +77,12 @@ struct mm_struct {
     unsigned long start_stack;
     unsigned long arg_start;
     unsigned long arg_end;
+    struct seqcount mm_lock_seq;
     mm_context_t context;
+};
+
+struct mm_struct___before_6_14 {
+    int mm_lock_seq;
 };
 
 struct vm_area_struct {
@@ -128,7 +138,6 @@ struct task_struct {
 
 struct perf_event_attr {
     __u64 config1;
-    __u64 config2;
 };
 
 struct hw_perf_event {

@@ -27,6 +27,24 @@ typedef struct {
     __u64 executable;
 } KernelMapping;
 
+/* While this stays the same, so do a process's mappings. `space` is 0 if that cannot be told. */
+typedef struct {
+    __u64 space;
+    __u64 changes;
+} MappingsVersion;
+
+/* Since Linux 6.4, each release of the lock for writing is counted. Memory spaces are numbered. */
+static __always_inline MappingsVersion mappings_version(void)
+{
+    struct mm_struct *mm = bpf_get_current_task_btf()->mm;
+    struct mm_struct___before_6_14 *older = (void *)mm;
+    if (mm && bpf_core_field_exists(mm->mm_lock_seq.sequence))
+        return (MappingsVersion){mm->context.ctx_id, mm->mm_lock_seq.sequence};
+    if (mm && bpf_core_field_exists(older->mm_lock_seq))
+        return (MappingsVersion){mm->context.ctx_id, older->mm_lock_seq};
+    return (MappingsVersion){0};
+}
+
 /* A pointer to a node carries the node's type in bits 3 to 6. */
 static __always_inline __u32 maple_type(__u64 entry)
 {

@@ -8,6 +8,7 @@ enum {
 };
 
 /* The daemon sets the size. */
+const volatile __u64 ring_bytes;
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
@@ -20,8 +21,7 @@ __u64 last_wake_ns;
  * ones need a file opened while their process still lives. */
 static __always_inline __u64 wake_flag(__u64 now_ns, bool urgent)
 {
-    __u64 size = bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE);
-    bool filling = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > size / 8;
+    bool filling = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > ring_bytes / 8;
     if (!(urgent || filling) || now_ns - last_wake_ns < WAKE_INTERVAL_NS)
         return BPF_RB_NO_WAKEUP;
     last_wake_ns = now_ns;
@@ -52,7 +52,7 @@ static __always_inline void plan_copy(CopyRecord *copy)
     if (mm && sp <= mm->start_stack && mm->start_stack < end)
         end = (mm->start_stack | (PAGE_BYTES - 1)) + 1;
 
-    __u64 limit = bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 4 * 3;
+    __u64 limit = ring_bytes / 4 * 3;
     __u64 used = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
     __u64 share = used < limit ? (limit - used) / 2 & ~(PAGE_BYTES - 1) : 0;
     copy->stack_address = start;

@@ -30,9 +30,6 @@ struct {
 __noinline __u32 visible_id(__u64 task_address)
 {
     struct task_struct *task = (void *)task_address;
-    if (pid_namespace == 0)
-        return BPF_CORE_READ(task, pid);
-
     struct pid *pid = BPF_CORE_READ(task, thread_pid);
     __u32 depth = BPF_CORE_READ(pid, level);
     void *numbers = &pid->numbers;
@@ -46,7 +43,12 @@ __noinline __u32 visible_id(__u64 task_address)
 
 static __always_inline __u32 visible_pid(struct task_struct *task)
 {
-    return visible_id((__u64)BPF_CORE_READ(task, group_leader));
+    return pid_namespace ? visible_id((__u64)BPF_CORE_READ(task, group_leader)) : task->tgid;
+}
+
+static __always_inline __u32 visible_tid(struct task_struct *task)
+{
+    return pid_namespace ? visible_id(bpf_get_current_task()) : task->pid;
 }
 
 static __always_inline bool belongs_to(struct task_struct *task, __u32 uid)
@@ -60,7 +62,7 @@ static __always_inline bool belongs_to(struct task_struct *task, __u32 uid)
 static __always_inline bool has_user_stack(struct task_struct *task)
 {
     return task->mm && !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER)) &&
-           !BPF_CORE_READ_BITFIELD_PROBED(task, in_execve);
+           !BPF_CORE_READ_BITFIELD(task, in_execve);
 }
 
 static __always_inline __u32 read_argv(struct task_struct *task, char *argv)
@@ -73,29 +75,32 @@ static __always_inline __u32 read_argv(struct task_struct *task, char *argv)
     return bpf_probe_read_user(argv, size, (void *)start) ? 0 : size;
 }
 
-/* Sends a ProcessRecord if one is due. */
-__noinline int announce_process(__u32 pid, __u64 now_ns, int with_argv)
+/* False if the ring is full. */
+__noinline int announce_process(__u32 pid, __u64 now_ns, int with_argv, int is_new)
 {
     struct task_struct *task = bpf_get_current_task_btf();
-    __u32 key = pid;
-    Announcement next = {task->group_leader->start_time, task->self_exec_id,
-                         now_ns + ANNOUNCE_INTERVAL_NS, with_argv};
-    const Announcement *last = bpf_map_lookup_elem(&announced, &key);
-    bool is_new = !last || last->start_ns != next.start_ns || last->exec_count != next.exec_count;
-    if (!is_new && now_ns < last->repeat_at_ns && last->with_argv >= next.with_argv)
-        return 0;
-
     ProcessRecord *record = bpf_ringbuf_reserve(&ring, sizeof *record, 0);
     if (!record)
-        return 0;
+        return false;
     record->header = (RecordHeader){RECORD_PROCESS, pid, now_ns};
-    record->start_ns = next.start_ns;
+    record->start_ns = task->group_leader->start_time;
     record->cgroup_id = bpf_get_current_cgroup_id();
-    record->parent_pid = visible_pid(BPF_CORE_READ(task, real_parent));
+    record->parent_pid = visible_pid(task->real_parent);
     record->uid = BPF_CORE_READ(task, real_cred, uid.val);
     record->argv_bytes = with_argv ? read_argv(task, record->argv) : 0;
     BPF_CORE_READ_INTO(&record->comm, task, group_leader, comm);
     bpf_ringbuf_submit(record, wake_flag(now_ns, is_new));
-    bpf_map_update_elem(&announced, &key, &next, BPF_ANY);
-    return 0;
+    return true;
+}
+
+static __always_inline void announce_if_due(struct task_struct *task, __u32 pid, __u64 now_ns,
+                                            bool with_argv)
+{
+    Announcement next = {task->group_leader->start_time, task->self_exec_id,
+                         now_ns + ANNOUNCE_INTERVAL_NS, with_argv};
+    const Announcement *last = bpf_map_lookup_elem(&announced, &pid);
+    bool is_new = !last || last->start_ns != next.start_ns || last->exec_count != next.exec_count;
+    if ((is_new || now_ns >= last->repeat_at_ns || last->with_argv < next.with_argv) &&
+        announce_process(pid, now_ns, with_argv, is_new))
+        bpf_map_update_elem(&announced, &pid, &next, BPF_ANY);
 }

@@ -1,6 +1,7 @@
 /* What the kernel program and the daemon share: map layouts, and the records in the ring. */
 #pragma once
 
+#include "bpf/paged_table.h"
 #include "bpf/unwind_x86_64.h"
 
 enum {
@@ -10,10 +11,6 @@ enum {
     MAX_ARGV_BYTES = 1024,
     MAX_TIMERS = 64,
     COMM_BYTES = 16,
-
-    /* Room for unwind tables in the kernel. */
-    TABLE_ROWS = 4 << 20,
-    TABLE_RULES = 128 << 10,
     TABLE_FILES = 8192,
 };
 
@@ -29,13 +26,10 @@ typedef struct {
     __u32 generation;
 } FileKey;
 
-/* Where a file's table lies among the rows and rules. */
 typedef struct {
-    __u32 id; /* never 0 and never reused */
-    __u32 first_row;
-    __u32 row_count;
-    __u32 first_rule;
-} TablePlace;
+    __u32 words[TABLE_WORDS];
+    UnwindRule rules[TABLE_RULES];
+} TableArena;
 
 /* A timer tells the program about itself through the config1 and config2 of its perf_event_attr,
  * which inherited events keep. They lose the BPF cookie. */

@@ -22,19 +22,19 @@ __noinline int read_user_registers(UnwindState *state)
     if (!state)
         return false;
     const __u16 user_cs_64 = 0x33;
-    SavedRegisters r;
-    bpf_probe_read_kernel(&r, sizeof r, (void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+    const volatile SavedRegisters *r = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
 
-    const __u64 values[UNWIND_REGISTERS] = {r.ax, r.dx, r.cx,  r.bx,  r.si,  r.di,  r.bp,  r.sp,
-                                            r.r8, r.r9, r.r10, r.r11, r.r12, r.r13, r.r14, r.r15};
+    const __u64 values[UNWIND_REGISTERS] = {r->ax,  r->dx,  r->cx,  r->bx, r->si,  r->di,
+                                            r->bp,  r->sp,  r->r8,  r->r9, r->r10, r->r11,
+                                            r->r12, r->r13, r->r14, r->r15};
 #pragma unroll
     for (int i = 0; i < UNWIND_REGISTERS; i++)
         state->value[i] = values[i];
     state->known = (1 << UNWIND_REGISTERS) - 1;
     state->in_memory = 0;
-    state->ip = r.ip;
+    state->ip = r->ip;
     /* `syscall` leaves the next instruction's address in rcx, and that works as a return address.
      * An exec, a restart or a signal moves ip away from it. */
-    state->ip_is_exact = (__s64)r.orig_ax < 0 || r.cx != r.ip;
-    return (__u16)r.cs == user_cs_64;
+    state->ip_is_exact = (__s64)r->orig_ax < 0 || r->cx != r->ip;
+    return (__u16)r->cs == user_cs_64;
 }

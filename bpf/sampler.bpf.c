@@ -59,9 +59,7 @@ static __always_inline void add_user_stack(Walk *walk)
         return;
     }
 
-    __u32 epoch = tables_epoch;
-    walk_user_stack(walk);
-    if (epoch != tables_epoch) {
+    if (!walk_user_stack(walk)) {
         read_user_registers(&walk->copy.state);
         walk->sample.user_frames = 0;
         walk->sample.end = WALK_COPIED;
@@ -78,8 +76,8 @@ int take_sample(void *context)
         return 0;
 
     struct perf_event *event = BPF_CORE_READ((struct bpf_perf_event_data_kern *)context, event);
-    TimerTag tag = {
-        .config = {BPF_CORE_READ(event, attr.config1), BPF_CORE_READ(event, attr.config2)}};
+    TimerTag tag;
+    bpf_core_read(&tag, sizeof tag, &event->attr.config1); /* config2 follows, by the ABI */
     Walk *walk = this_cpus_walk();
     if (!walk || (tag.only_uid && !belongs_to(task, tag.only_uid)))
         return 0;
@@ -87,12 +85,12 @@ int take_sample(void *context)
     SampleRecord *sample = &walk->sample;
     *sample = (SampleRecord){
         .header = {RECORD_SAMPLE, pid, bpf_ktime_get_ns()},
-        .tid = visible_id(bpf_get_current_task()),
+        .tid = visible_tid(task),
         .timer = tag.timer,
         .source = tag.source,
         .end = WALK_NO_USER_STACK,
     };
-    bpf_get_current_comm(sample->comm, sizeof sample->comm);
+    __builtin_memcpy(sample->comm, task->comm, sizeof sample->comm);
     weigh(context, sample, &tag, event);
 
     if (interrupted_the_kernel(context)) {
@@ -100,7 +98,7 @@ int take_sample(void *context)
         sample->kernel_frames = size > 0 ? size / sizeof(__u64) : 0;
     }
     bool in_user_program = has_user_stack(task);
-    announce_process(pid, sample->header.time_ns, in_user_program);
+    announce_if_due(task, pid, sample->header.time_ns, in_user_program);
     if (in_user_program)
         add_user_stack(walk);
     send_sample(walk);

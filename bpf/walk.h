@@ -5,26 +5,19 @@
  */
 #pragma once
 
-enum {
-    WINDOW_BYTES = 2048,
-};
+#include "bpf/stack_window.h" /* first, since it gives the unwinder its memory */
 
-/* A read of user memory costs about as much as copying a kilobyte, so it is done by the block. */
-typedef struct {
-    unsigned long long address;
-    unsigned char bytes[WINDOW_BYTES];
-} StackWindow;
-
-#define UNWIND_MEMORY StackWindow
 #include "bpf/mappings.h"
 #include "bpf/tables.h"
 
 enum {
-    WALK_REGIONS = 4,
-    NO_WINDOW = 1,
+    WALK_REGIONS = 8,
+    RULE_CACHE_BITS = 9,
+    /* A file can be written without any change to its mappings. */
+    REGIONS_KEPT_NS = 50000000,
 };
 
-/* A mapping that this walk has met. Without a table (id 0), it is code made at run time. */
+/* A mapping that walks have met. Without a table (id 0), it is code made at run time. */
 typedef struct {
     __u64 start;
     __u64 end;
@@ -32,14 +25,29 @@ typedef struct {
     TablePlace table;
 } Region;
 
+/* Finding a mapping takes twenty calls into the kernel, so the next sample uses them again. */
+typedef struct {
+    MappingsVersion version;
+    __u64 kept_until_ns;
+    __u32 tables_epoch;
+    __u32 met;
+    Region last; /* of the last frame */
+    Region all[WALK_REGIONS];
+} Regions;
+
+typedef struct {
+    __u64 key; /* a table's id, and a file offset */
+    UnwindRule rule;
+} CachedRule;
+
+/* A CPU's value may take 32 KB. */
 typedef struct {
     SampleRecord sample;
     __u64 frames[MAX_KERNEL_FRAMES + MAX_USER_FRAMES];
     CopyRecord copy;
+    Regions regions;
     StackWindow window;
-    Region regions[WALK_REGIONS];
-    __u32 regions_met;
-    UnwindRule rule;
+    CachedRule rules[1 << RULE_CACHE_BITS]; /* callers repeat from sample to sample */
 } Walk;
 
 struct {
@@ -55,89 +63,99 @@ static __always_inline Walk *this_cpus_walk(void)
     return bpf_map_lookup_elem(&walks, &zero);
 }
 
-__noinline int read_stack_word(StackWindow *window, __u64 address, __u64 *value)
-{
-    if (!window || !value)
-        return false;
-    if (address % 8 != 0)
-        return bpf_probe_read_user(value, sizeof *value, (void *)address) == 0;
-
-    __u64 block = address & ~(WINDOW_BYTES - 1ULL);
-    if (window->address != block) {
-        window->address = NO_WINDOW;
-        if (bpf_probe_read_user(window->bytes, WINDOW_BYTES, (void *)block))
-            return false;
-        window->address = block;
-    }
-    barrier_var(address); /* keeps the mask below whole, for the verifier */
-    *value = *(__u64 *)(window->bytes + (address & (WINDOW_BYTES - 8)));
-    return true;
-}
-
-UNWIND_INLINE bool unwind_read(StackWindow *memory, __u64 address, __u64 *value)
-{
-    return read_stack_word(memory, address, value);
-}
-
-/* Gives the index of a new region around `address`, or sets the sample's end and gives -1. */
-__noinline int enter_region(Walk *walk, __u64 address)
+/* Sets walk->regions.last, or sets the sample's end and gives false. */
+__noinline int look_up_region(Walk *walk, __u64 address)
 {
     struct mm_struct *mm = bpf_get_current_task_btf()->mm;
     KernelMapping mapping = {0};
     if (!walk || !mm)
-        return -1;
+        return false;
     walk->sample.end = WALK_COPIED;
     if (!find_mapping(address, &mapping))
-        return -1;
+        return false;
     if (!mapping.executable) {
         walk->sample.end = WALK_TRUNCATED;
-        return -1;
+        return false;
     }
 
-    __u32 index = walk->regions_met++ % WALK_REGIONS;
-    Region *region = &walk->regions[index];
-    *region = (Region){mapping.start, mapping.end, mapping.file_offset, {0}};
-    if (!mapping.inode && mapping.start != (__u64)BPF_CORE_READ(mm, context.vdso)) {
+    const TablePlace *table = NULL;
+    if (mapping.inode || mapping.start == (__u64)BPF_CORE_READ(mm, context.vdso)) {
+        FileKey file; /* Linux 6.1 takes no map key from a global function's argument */
+        read_file_key(&mapping, &file);
+        table = bpf_map_lookup_elem(&tables, &file);
+        if (!table) {
+            walk->copy.file = file;
+            walk->copy.lacks_table = true;
+            walk->copy.file_offset = address - mapping.start + mapping.file_offset;
+            return false;
+        }
+    } else if (mapping.start < mm->end_code && mapping.end > mm->start_code) {
         /* A program may move its own text onto huge pages. Only the daemon knows which file. */
-        bool was_the_executable = mapping.start < mm->end_code && mapping.end > mm->start_code;
-        return was_the_executable ? -1 : (int)index;
+        return false;
     }
 
-    FileKey file; /* Linux 6.1 takes no map key from a global function's argument */
-    read_file_key(&mapping, &file);
-    const TablePlace *table = bpf_map_lookup_elem(&tables, &file);
-    if (!table) {
-        walk->copy.file = file;
-        walk->copy.lacks_table = true;
-        walk->copy.file_offset = address - mapping.start + mapping.file_offset;
-        return -1;
-    }
-    region->table = *table;
-    return index;
+    Regions *regions = &walk->regions;
+    regions->last = (Region){mapping.start, mapping.end, mapping.file_offset, {0}};
+    if (table)
+        regions->last.table = *table;
+    regions->all[regions->met++ % WALK_REGIONS] = regions->last;
+    return true;
 }
 
-/* Sets walk->rule, or sets the sample's end and gives false. */
-__noinline int choose_rule(Walk *walk, __u64 address)
+static __always_inline bool region_holds(const Region *region, __u64 address)
+{
+    return address >= region->start && address < region->end;
+}
+
+__noinline int enter_region(Walk *walk, __u64 address)
 {
     if (!walk)
         return false;
-    int index = 0;
-    while (index < WALK_REGIONS &&
-           (address < walk->regions[index].start || address >= walk->regions[index].end))
-        index++;
-    if (index == WALK_REGIONS)
-        index = enter_region(walk, address);
-    if (index < 0)
-        return false;
+    Regions *regions = &walk->regions;
+    for (__u32 i = 0; i < WALK_REGIONS && i < regions->met; i++) {
+        if (region_holds(&regions->all[i], address)) {
+            regions->last = regions->all[i];
+            return true;
+        }
+    }
+    return look_up_region(walk, address);
+}
 
-    barrier_var(index);
-    const Region *region = &walk->regions[index & (WALK_REGIONS - 1)];
+static __always_inline void drop_stale_regions(Regions *regions, __u64 now_ns)
+{
+    MappingsVersion version = mappings_version();
+    if (version.space && version.space == regions->version.space &&
+        version.changes == regions->version.changes && now_ns < regions->kept_until_ns &&
+        regions->tables_epoch == tables_epoch)
+        return;
+    regions->version = version;
+    regions->kept_until_ns = now_ns + REGIONS_KEPT_NS;
+    regions->tables_epoch = tables_epoch;
+    regions->met = 0;
+    regions->last.end = 0;
+}
+
+__noinline int fill_rule(CachedRule *cached, const Region *region, __u64 file_offset)
+{
+    if (!cached || !region)
+        return 0;
+    cached->key = 0;
+    cached->rule.kind = region->table.id ? RULE_NONE : RULE_FRAME_POINTER;
+    if (region->table.id && file_offset >> 32 == 0 &&
+        find_rule(&region->table, file_offset, &cached->rule))
+        cached->key = (__u64)region->table.id << 32 | file_offset;
+    return 0;
+}
+
+static __always_inline const UnwindRule *rule_in_last_region(Walk *walk, __u64 address)
+{
+    const Region *region = &walk->regions.last;
     __u64 offset = address - region->start + region->file_offset;
-    if (region->table.id == 0)
-        walk->rule.kind = RULE_FRAME_POINTER;
-    else if (offset >> 32 || !find_rule(&region->table, offset, &walk->rule))
-        walk->rule.kind = RULE_NONE;
-    return true;
+    __u64 key = (__u64)region->table.id << 32 | offset;
+    CachedRule *cached = &walk->rules[key * 0x9e3779b97f4a7c15 >> (64 - RULE_CACHE_BITS)];
+    if (cached->key != key || !region->table.id || offset >> 32)
+        fill_rule(cached, region, offset);
+    return &cached->rule;
 }
 
 static __always_inline bool add_user_frame(Walk *walk, bool exact)
@@ -151,48 +169,49 @@ static __always_inline bool add_user_frame(Walk *walk, bool exact)
     return true;
 }
 
-__noinline int step_to_caller(Walk *walk)
+__noinline int step_by_any_rule(Walk *walk, const UnwindRule *rule)
 {
-    return walk ? unwind_step(&walk->copy.state, &walk->window, &walk->rule) : UNWIND_FAILED;
+    return walk && rule ? unwind_step(&walk->copy.state, &walk->window, rule) : UNWIND_FAILED;
 }
 
-/* True while there is more to walk. */
-__noinline int walk_frame(void)
+/* True while there is more to walk. Where the kernel guards returns against speculation, a call
+ * costs as much as a whole step, so the usual frame makes none. */
+static __always_inline bool walk_frame(Walk *walk)
 {
-    Walk *walk = this_cpus_walk();
-    if (!walk)
-        return false;
     UnwindState *state = &walk->copy.state;
-    if (!choose_rule(walk, unwind_lookup_address(state)))
+    __u64 address = unwind_lookup_address(state);
+    if (!region_holds(&walk->regions.last, address) && !enter_region(walk, address))
         return false;
-    if (walk->rule.kind == RULE_PROGRAM) {
+    const UnwindRule *rule = rule_in_last_region(walk, address);
+    if (rule->kind == RULE_PROGRAM) {
         walk->sample.end = WALK_COPIED;
         return false;
     }
 
     walk->sample.end = WALK_TRUNCATED;
-    if (!add_user_frame(walk, unwind_frame_is_exact(state, &walk->rule)))
+    if (!add_user_frame(walk, unwind_frame_is_exact(state, rule)))
         return false;
-    UnwindResult result = step_to_caller(walk);
+    UnwindResult result = rule->kind == RULE_REGISTER ? unwind_by_rule(state, &walk->window, rule)
+                                                      : step_by_any_rule(walk, rule);
     if (result == UNWIND_COMPLETE)
         walk->sample.end = WALK_COMPLETE;
     return result == UNWIND_CONTINUE;
 }
 
-static long walk_next(__u32 depth __attribute__((unused)), void *context __attribute__((unused)))
+static long walk_next(__u32 depth __attribute__((unused)), Walk **walk)
 {
-    return walk_frame() ? 0 : 1;
+    return walk_frame(*walk) ? 0 : 1;
 }
 
-/* Starts from walk->copy.state, and sets the sample's user frames and its end. */
-static __always_inline void walk_user_stack(Walk *walk)
+/* Starts from walk->copy.state, and sets the sample's user frames and its end. Gives false if the
+ * tables were replaced meanwhile, and the walk cannot be trusted. */
+static __always_inline bool walk_user_stack(Walk *walk)
 {
-    walk->window.address = NO_WINDOW;
-    walk->regions_met = 0;
-#pragma unroll
-    for (int i = 0; i < WALK_REGIONS; i++)
-        walk->regions[i].end = 0;
-    bpf_loop(MAX_USER_FRAMES, walk_next, NULL, 0);
+    walk->window.size_bytes = 0;
+    drop_stale_regions(&walk->regions, walk->sample.header.time_ns);
+    Walk *context = walk;
+    bpf_loop(MAX_USER_FRAMES, walk_next, &context, 0);
+    return walk->regions.tables_epoch == tables_epoch;
 }
 
 /* A saved register lies in a frame that is already walked, and so outside the copy. */

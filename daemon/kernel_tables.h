@@ -13,8 +13,7 @@
 
 typedef struct KernelTables KernelTables;
 
-KernelTables *kernel_tables_new(int places_fd, int rows_fd, int rules_fd, volatile __u32 *epoch,
-                                GError **error);
+KernelTables *kernel_tables_new(int places_fd, int arena_fd, volatile __u32 *epoch, GError **error);
 void kernel_tables_free(KernelTables *tables);
 
 typedef struct {

@@ -49,6 +49,7 @@ static bool load(Sampler *sampler, GError **error)
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     bpf->rodata->tick_ns = timespec_ns(tick);
     bpf->rodata->pid_namespace = own_pid_namespace();
+    bpf->rodata->ring_bytes = sampler->ring_bytes;
     bpf_map__set_max_entries(bpf->maps.ring, sampler->ring_bytes);
     int result = sampler_bpf__load(bpf);
     if (result == -EPERM)
@@ -59,9 +60,8 @@ static bool load(Sampler *sampler, GError **error)
                     "the kernel refused the BPF program (%s); set PROFD_BPF_LOG=1 to see why",
                     g_strerror(-result));
 
-    sampler->tables =
-        kernel_tables_new(bpf_map__fd(bpf->maps.tables), bpf_map__fd(bpf->maps.rows),
-                          bpf_map__fd(bpf->maps.rules), &bpf->bss->tables_epoch, error);
+    sampler->tables = kernel_tables_new(bpf_map__fd(bpf->maps.tables), bpf_map__fd(bpf->maps.arena),
+                                        &bpf->bss->tables_epoch, error);
     return sampler->tables != NULL;
 }
 
