@@ -50,6 +50,7 @@ typedef struct {
     /* A prologue or epilogue instruction right after a body instruction. A timer sample lands after
      * the slow instruction, so time here is not call overhead. */
     bool follows_body;
+    bool unoptimized;        /* the function has the shape of -O0; known where the part is */
     uint64_t function_start; /* 0 if unknown; known even for most functions without a name */
     GArray *frames;          /* of Frame, innermost first; owns their strings; never empty */
 } Location;

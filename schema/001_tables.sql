@@ -114,6 +114,7 @@ CREATE TABLE location (
     role            INTEGER NOT NULL,  -- AddressRole
     part            INTEGER NOT NULL,  -- InstructionPart
     follows_body    INTEGER NOT NULL,
+    unoptimized     INTEGER NOT NULL DEFAULT FALSE,
     function_offset INTEGER,           -- address less the start of its function
     frame_count     INTEGER NOT NULL,
     lookup          INTEGER,

@@ -180,7 +180,8 @@ void catalog_set_location(Catalog *catalog, int64_t location_id, const Location 
     Value frame_count = sql_number(location->frames->len);
     row_log_add(catalog->log, "update_location",
                 VALUES(id, sql_number(location->part), sql_number(location->follows_body),
-                       sql_known((int64_t)location->function_start), frame_count));
+                       sql_known((int64_t)location->function_start), frame_count,
+                       sql_number(location->unoptimized)));
     row_log_add(catalog->log, "trim_frames", VALUES(id, frame_count));
     for (guint depth = 0; depth < location->frames->len; depth++)
         set_frame(catalog, location_id, depth, &g_array_index(location->frames, Frame, depth));

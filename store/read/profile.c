@@ -137,6 +137,7 @@ static void add_location(Profile *profile, sqlite3_stmt *row)
         .function_start = sqlite3_column_int64(row, 2),
         .part = sqlite3_column_int(row, 3),
         .follows_body = sqlite3_column_int(row, 4),
+        .unoptimized = sqlite3_column_int(row, 5),
     };
     append(profile, LOCATIONS, sqlite3_column_int64(row, 0), profile->locations, &location);
 }

@@ -37,6 +37,7 @@ typedef struct {
     uint32_t outermost;
     InstructionPart part;
     bool follows_body;
+    bool unoptimized;
     uint64_t function_start; /* 0 if unknown */
 } ProfileLocation;
 

@@ -93,7 +93,8 @@ INSERT INTO location (recording_id, lookup, module, address, role, id, part, fol
 VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, FALSE, 1);
 
 -- name: update_location
-UPDATE location SET part = ?3, follows_body = ?4, function_offset = address - ?5, frame_count = ?6
+UPDATE location SET part = ?3, follows_body = ?4, function_offset = address - ?5, frame_count = ?6,
+                    unoptimized = unoptimized OR ?7
 WHERE recording_id = ?1 AND id = ?2;
 
 -- name: trim_frames

@@ -29,10 +29,10 @@ typedef enum {
  * address. */
 #define WORKER_DESCRIPTION_TYPE "(bssa(ttt))"
 
-/* Symbol level; missing file; for each address its part, follows_body, function_start and frames,
- * which are as in Frame. */
+/* Symbol level; missing file; for each address its part, follows_body, unoptimized,
+ * function_start and frames, which are as in Frame. */
 #define WORKER_FRAME_TYPE "(ayayayuubb)"
-#define WORKER_LOCATION_TYPE "(ubta" WORKER_FRAME_TYPE ")"
+#define WORKER_LOCATION_TYPE "(ubbta" WORKER_FRAME_TYPE ")"
 #define WORKER_SYMBOLS_TYPE "(uaya" WORKER_LOCATION_TYPE ")"
 
 enum {

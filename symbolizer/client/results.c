@@ -82,7 +82,7 @@ static GVariant *location_encode(const Location *location)
                               frame->line, frame->function_line, frame->inlined, frame->own);
     }
     return g_variant_new(WORKER_LOCATION_TYPE, location->part, location->follows_body,
-                         location->function_start, &frames);
+                         location->unoptimized, location->function_start, &frames);
 }
 
 GBytes *symbols_encode(const Symbols *symbols)
@@ -103,16 +103,17 @@ static char *string_decode(const char *field)
 static Location *location_decode(GVariant *value)
 {
     uint32_t part;
-    gboolean follows_body, inlined, own;
+    gboolean follows_body, unoptimized, inlined, own;
     g_autoptr(Location) location = location_new();
     g_autoptr(GVariantIter) frames = NULL;
-    g_variant_get(value, WORKER_LOCATION_TYPE, &part, &follows_body, &location->function_start,
-                  &frames);
+    g_variant_get(value, WORKER_LOCATION_TYPE, &part, &follows_body, &unoptimized,
+                  &location->function_start, &frames);
     size_t count = g_variant_iter_n_children(frames);
     if (part > PART_RETURN || count == 0 || count > MAX_INLINE_DEPTH)
         return NULL;
     location->part = part;
     location->follows_body = follows_body;
+    location->unoptimized = unoptimized;
 
     Frame frame;
     const char *function, *symbol, *file;

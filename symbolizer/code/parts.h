@@ -15,6 +15,6 @@ typedef struct Parts Parts;
 Parts *parts_new(ElfFile *binary, SymbolTable *symbols, CallFrames *frames);
 void parts_free(Parts *parts);
 
-/* Sets `part` and `follows_body`, unless the address is not the start of one of the function's
- * instructions. */
+/* Sets `part`, `follows_body` and `unoptimized`, unless the address is not the start of one of the
+ * function's instructions. */
 void parts_find(Parts *parts, Range function, uint64_t address, Location *location);

@@ -1,6 +1,7 @@
 #include "symbolizer/code/parts.h"
 
 #include "symbolizer/code/flow_x86_64.h"
+#include "symbolizer/code/unoptimized_x86_64.h"
 
 #define WORD_BYTES 8
 #define CALL_ALIGNMENT 16
@@ -10,6 +11,7 @@
 #define CANARY_DISTANCE 16
 /* In a stored byte, beside the InstructionPart. */
 #define FOLLOWS_BODY 0x80
+#define UNOPTIMIZED 0x40
 
 struct Parts {
     Surroundings surroundings;
@@ -358,6 +360,9 @@ static GByteArray *analyze(const Parts *parts, Range function)
     size_t size = function.end - function.start;
     GByteArray *bytes = g_byte_array_new_take(g_malloc0(size), size);
     store_parts(&scan, bytes->data);
+    if (flow_is_unoptimized(flow))
+        for (size_t i = 0; i < flow->count; i++)
+            bytes->data[flow->instructions[i].address - function.start] |= UNOPTIMIZED;
     return bytes;
 }
 
@@ -371,6 +376,7 @@ void parts_find(Parts *parts, Range function, uint64_t address, Location *locati
         bytes = analyze(parts, function);
         g_hash_table_insert(parts->functions, GSIZE_TO_POINTER(function.start), bytes);
     }
-    location->part = bytes->data[offset] & ~FOLLOWS_BODY;
+    location->part = bytes->data[offset] & ~(FOLLOWS_BODY | UNOPTIMIZED);
+    location->unoptimized = bytes->data[offset] & UNOPTIMIZED;
     location->follows_body = bytes->data[offset] & FOLLOWS_BODY;
 }
