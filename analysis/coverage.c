@@ -62,6 +62,12 @@ void coverage_clear(Coverage *coverage)
     g_clear_pointer(&coverage->gaps, g_array_unref);
 }
 
+int64_t symbol_gap_notable_ns(const CallTree *tree, const SymbolGap *gap, bool lines_matter)
+{
+    int64_t hidden_ns = lines_matter || gap->own ? gap->lacking_ns : gap->unnamed_ns;
+    return hidden_ns >= tree->weight_ns / (gap->own ? 100 : 20) ? hidden_ns : 0;
+}
+
 bool module_is_built_here(const ProfileModule *module, bool own)
 {
     return own && module->path &&

@@ -21,6 +21,10 @@ Coverage coverage_measure(const CallTree *tree);
 void coverage_clear(Coverage *coverage);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Coverage, coverage_clear)
 
+/* The time that the gap hides, or 0 if that is not worth a word. The user's code should have
+ * lines. A library should have names, and lines too if `lines_matter`. */
+int64_t symbol_gap_notable_ns(const CallTree *tree, const SymbolGap *gap, bool lines_matter);
+
 /* Whether the binary is one that the user builds, and not a distribution's. */
 bool module_is_built_here(const ProfileModule *module, bool own);
 

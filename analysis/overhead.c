@@ -38,6 +38,12 @@ bool overhead_is_recursion(const Breakdown *functions, const BreakdownRow *funct
     return nested_ns > function->cost.total_ns / 2;
 }
 
+const char *overhead_remedy(bool recursive)
+{
+    return recursive ? "It is recursive: use a loop, or keep results for reuse."
+                     : "Inline it, or call it less often.";
+}
+
 /* Agresti and Coull's interval, which does not shrink to nothing at a share of 0 or 1. */
 double sampling_error(double share, int64_t samples)
 {

@@ -2,6 +2,7 @@
 #include "cli/annotation.h"
 
 #include "analysis/names.h"
+#include "analysis/overhead.h"
 #include "cli/describe.h"
 #include "cli/format.h"
 
@@ -36,9 +37,7 @@ char *overhead_advice_text(const OverheadAdvice *advice)
     const Cost *cost = &advice->function->cost;
     g_autofree char *share = format_rough_share(cost_call_overhead_ns(cost), cost->total_ns);
     g_autofree char *name = name_short(advice->function->place.function);
-    const char *remedy = advice->recursive
-                             ? "It is recursive: use a loop, or keep results for reuse."
-                             : "Inline it, or call it less often.";
+    const char *remedy = overhead_remedy(advice->recursive);
     return g_strdup_printf("%s of %s is entry and exit. %s", share, name, remedy);
 }
 

@@ -84,8 +84,7 @@ void describe_gaps(const Screen *screen, const CallTree *tree, const Coverage *c
 {
     for (unsigned i = 0, shown = 0; i < coverage->gaps->len && shown < MOST_GAPS; i++) {
         const SymbolGap *gap = &g_array_index(coverage->gaps, SymbolGap, i);
-        int64_t hidden_ns = lines_matter || gap->own ? gap->lacking_ns : gap->unnamed_ns;
-        if (hidden_ns < tree->weight_ns / (gap->own ? 100 : 20))
+        if (!symbol_gap_notable_ns(tree, gap, lines_matter))
             continue;
         describe_gap(screen, tree, gap);
         shown++;

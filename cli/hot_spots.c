@@ -2,6 +2,7 @@
 
 #include "analysis/callees.h"
 #include "analysis/file_names.h"
+#include "analysis/findings.h"
 #include "analysis/names.h"
 #include "analysis/overhead.h"
 #include "cli/format.h"
@@ -100,13 +101,13 @@ static char *line_note(const Callees *all, const BreakdownRow *row, const char *
 }
 
 /* The line's text, or else its function. */
-static char *line_code(const BreakdownRow *row, const char *text, bool stale)
+static char *line_code(const ProfileFrame *frame, const char *text, bool stale)
 {
     if (stale)
         return g_strdup("(source is newer than its binary)");
     if (text)
         return g_strchug(format_source(text));
-    g_autofree char *name = name_short(row->example->function ?: "");
+    g_autofree char *name = name_short(frame->function ?: "");
     return text_printable(name);
 }
 
@@ -131,7 +132,7 @@ void hot_spots_print_lines(const Screen *screen, const Breakdown *lines, const c
         Spot spot = {
             .weight_ns = row->cost.own_ns,
             .place = text_printable(label),
-            .code = line_code(row, text, stale),
+            .code = line_code(row->example, text, stale),
             .note = line_note(callees, row, text),
         };
         g_array_append_val(spots, spot);
@@ -155,6 +156,26 @@ void hot_spots_print_functions(const Screen *screen, const CallTree *tree)
             .code = g_strdup(""),
             .note = g_strdup(row->place.function ? name_base(row->place.module ?: "")
                                                  : "code without names"),
+        };
+        g_array_append_val(spots, spot);
+    }
+    print_spots(screen, tree, spots);
+}
+
+void hot_spots_print_places(const Screen *screen, const CallTree *tree, GArray *places)
+{
+    g_autoptr(GHashTable) file_names = file_names_new(tree->profile);
+    g_autoptr(GArray) spots = spots_new();
+    for (unsigned i = 0; i < places->len; i++) {
+        const FindingPlace *place = &g_array_index(places, FindingPlace, i);
+        const char *file = place->line ? g_hash_table_lookup(file_names, place->frame->file) : NULL;
+        g_autofree char *label = file ? g_strdup_printf("%s:%u", file, place->line)
+                                      : name_of_frame(tree->profile, place->frame);
+        Spot spot = {
+            .weight_ns = place->weight_ns,
+            .place = text_printable(label),
+            .code = file ? line_code(place->frame, place->text, false) : g_strdup(""),
+            .note = place->via ? g_strconcat("in ", place->via, NULL) : g_strdup(""),
         };
         g_array_append_val(spots, spot);
     }

@@ -11,3 +11,6 @@ void hot_spots_print_lines(const Screen *screen, const Breakdown *lines,
 
 /* The functions with the most self time, for programs that have few lines of the user's. */
 void hot_spots_print_functions(const Screen *screen, const CallTree *tree);
+
+/* The places of a finding. `places` is of FindingPlace. */
+void hot_spots_print_places(const Screen *screen, const CallTree *tree, GArray *places);

@@ -1,6 +1,7 @@
 #include "cli/summary.h"
 
 #include "analysis/deep_stacks.h"
+#include "analysis/overhead.h"
 #include "analysis/subject.h"
 #include "bpf/records.h"
 #include "cli/describe.h"
@@ -13,9 +14,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-
-/* With fewer, a share of a half is unsure by over 10 points. */
-#define ENOUGH_SAMPLES 100
 
 static void print_heading(const Screen *screen, const Recording *recording)
 {

@@ -1,0 +1,189 @@
+#include "analysis/findings/causes.h"
+
+#include "analysis/names.h"
+
+/* By a library function's whole name. */
+static const char *const user_patterns[CAUSE_COUNT] = {
+    [CAUSE_COPY] = "_*(GI_+)?(mem(cpy|move|set|pcpy)|bzero)(_\\w+)?|runtime\\.mem(move|clrNo\\w+)",
+    [CAUSE_ALLOCATION] =
+        "(__GI_)?(__libc_|_int_|je_|tc_|mi_)?(malloc|calloc|realloc|c?free|(posix_)?memalign|"
+        "aligned_alloc)|operator (new|delete)(\\[\\])?|runtime\\.(mallocgc|gcBgMarkWorker)",
+    [CAUSE_EXCEPTION] = "(__cxxabiv1::)?__cxa_((re)?throw|(allocate|free)_exception|"
+                        "(begin|end)_catch)|_Unwind_(RaiseException|Resume)\\w*|std::__throw_\\w+",
+    [CAUSE_GPROF] = "_?mcount|__mcount_internal|__fentry__",
+    [CAUSE_LINKING] = "_dl_runtime_resolve\\w*|_dl_fixup",
+};
+
+/* The kernel's entry points. The first that fits counts. */
+static const char *const kernel_patterns[CAUSE_COUNT] = {
+    [CAUSE_PAGE_FAULT] = "asm_exc_page_fault",
+    [CAUSE_SYSTEM_CALL] = "entry_SYSCALL_64\\w*|do_syscall_64|__x64_sys_\\w+",
+    [CAUSE_INTERRUPT] = "asm_(sysvec|common|exc)_\\w+",
+};
+
+/* What the pass needs of a frame, in few bytes. */
+typedef struct {
+    uint8_t cause;
+    bool own;
+    bool in_kernel;
+    bool in_loader;
+    bool names_system_call;
+} Sign;
+
+typedef struct {
+    GRegex *regexes[CAUSE_COUNT];
+    GHashTable *known; /* a function's name to its cause */
+} Classifier;
+
+static Classifier classifier_new(const char *const *patterns)
+{
+    Classifier classifier = {.known = g_hash_table_new(NULL, NULL)};
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (!patterns[cause])
+            continue;
+        g_autofree char *whole = g_strdup_printf("^(%s)(@plt|\\.\\w.*)?$", patterns[cause]);
+        classifier.regexes[cause] = g_regex_new(whole, G_REGEX_RAW, 0, NULL);
+    }
+    return classifier;
+}
+
+static void classifier_clear(Classifier *classifier)
+{
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        g_clear_pointer(&classifier->regexes[cause], g_regex_unref);
+    g_hash_table_unref(classifier->known);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Classifier, classifier_clear)
+
+static Cause classify(Classifier *classifier, const char *function)
+{
+    void *known = NULL;
+    if (!function || g_hash_table_lookup_extended(classifier->known, function, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    Cause found = CAUSE_NONE;
+    for (Cause cause = 0; cause < CAUSE_COUNT && !found; cause++)
+        if (classifier->regexes[cause] &&
+            g_regex_match(classifier->regexes[cause], function, 0, NULL))
+            found = cause;
+    g_hash_table_insert(classifier->known, (char *)function, GUINT_TO_POINTER(found));
+    return found;
+}
+
+static Sign *read_signs(const Profile *profile)
+{
+    g_auto(Classifier) user = classifier_new(user_patterns);
+    g_auto(Classifier) kernel = classifier_new(kernel_patterns);
+    Sign *signs = g_new0(Sign, profile->frames->len);
+    for (uint32_t i = 1; i < profile->frames->len; i++) {
+        const ProfileFrame *frame = profile_frame(profile, i);
+        const char *module = profile_module_of(profile, frame)->path ?: "";
+        Sign *sign = &signs[i];
+        sign->own = frame->own;
+        if (frame->own)
+            continue;
+        sign->in_kernel = g_str_equal(module, "[kernel]");
+        sign->in_loader = g_str_has_prefix(name_base(module), "ld-linux");
+        sign->cause = classify(sign->in_kernel ? &kernel : &user, frame->function);
+        sign->names_system_call = sign->cause == CAUSE_SYSTEM_CALL &&
+                                  g_str_has_prefix(frame->function, SYSTEM_CALL_PREFIX);
+    }
+    return signs;
+}
+
+/* How far a stack has come. */
+typedef struct {
+    uint32_t own;
+    uint32_t via;
+    uint32_t culprit;
+    uint8_t cause;
+    bool starting; /* all frames so far are the loader's or the kernel's */
+} Descent;
+
+static bool takes_over(Cause outer, Cause inner)
+{
+    if (inner == CAUSE_INTERRUPT)
+        return true;
+    if (inner == CAUSE_PAGE_FAULT && (outer == CAUSE_COPY || outer == CAUSE_ALLOCATION))
+        return true;
+    return inner && outer <= CAUSE_LIBRARY;
+}
+
+static Descent descend(Descent descent, uint32_t frame, Sign sign)
+{
+    if (sign.own)
+        return (Descent){.own = frame};
+    /* The loader has handed over to a library's constructor. */
+    if (descent.starting && !sign.in_loader && !sign.in_kernel)
+        descent = (Descent){0};
+    if (descent.own && !descent.via) {
+        descent.via = descent.culprit = frame;
+        descent.cause = sign.in_kernel ? CAUSE_NONE : CAUSE_LIBRARY;
+    }
+    if (takes_over(descent.cause, sign.cause)) {
+        descent.cause = sign.cause;
+        descent.culprit = frame;
+    }
+    if (descent.cause == CAUSE_SYSTEM_CALL && sign.names_system_call)
+        descent.culprit = frame;
+    return descent;
+}
+
+static unsigned charge_hash(const void *key)
+{
+    const Charge *charge = key;
+    return (charge->own * 0x9e3779b1 + charge->via) * 0x9e3779b1 + charge->culprit;
+}
+
+static gboolean charge_equal(const void *left, const void *right)
+{
+    const Charge *a = left, *b = right;
+    return a->cause == b->cause && a->own == b->own && a->via == b->via &&
+           a->culprit == b->culprit && a->is_inlined == b->is_inlined && a->is_leaf == b->is_leaf;
+}
+
+static Charge charge_of(const Profile *profile, const ProfileLocation *leaf, Descent descent)
+{
+    if (leaf->unoptimized && descent.cause <= CAUSE_LIBRARY)
+        return (Charge){CAUSE_UNOPTIMIZED, descent.own, .culprit = leaf->outermost};
+    return (Charge){
+        .cause = descent.cause,
+        .own = descent.own,
+        .via = descent.via,
+        .culprit = descent.culprit,
+        .is_inlined =
+            profile_location(profile, profile_frame(profile, descent.own)->location) == leaf,
+        .is_leaf = descent.via == leaf->innermost,
+    };
+}
+
+GPtrArray *causes_charge(const CallTree *tree)
+{
+    g_autofree Sign *signs = read_signs(tree->profile);
+    g_autofree Descent *descents = g_new0(Descent, tree->count);
+    g_autoptr(GHashTable) known = g_hash_table_new(charge_hash, charge_equal);
+    GPtrArray *charges = g_ptr_array_new_with_free_func(g_free);
+    for (uint32_t i = 1; i < tree->count; i++) {
+        const CallNode *node = &tree->nodes[i];
+        const ProfileLocation *location = call_tree_location(tree, i);
+        Descent descent = descents[node->parent];
+        if (!node->parent && signs[location->outermost].in_loader)
+            descent = (Descent){.cause = CAUSE_LINKING, .starting = true};
+        for (uint32_t frame = location->outermost + 1; frame-- > location->innermost;)
+            descent = descend(descent, frame, signs[frame]);
+        descents[i] = descent;
+        if (!node->self_ns)
+            continue;
+
+        Charge key = charge_of(tree->profile, location, descent);
+        if (!key.cause)
+            continue;
+        Charge *charge = g_hash_table_lookup(known, &key);
+        if (!charge) {
+            charge = g_memdup2(&key, sizeof key);
+            g_hash_table_add(known, charge);
+            g_ptr_array_add(charges, charge);
+        }
+        charge->weight_ns += node->self_ns;
+    }
+    return charges;
+}

@@ -1,0 +1,76 @@
+/* profctl explain: findings in plain words. */
+#include "cli/describe.h"
+#include "cli/explanation.h"
+#include "cli/format.h"
+#include "cli/hot_spots.h"
+#include "cli/selection_options.h"
+#include "cli/verbs.h"
+#include "cli/weight.h"
+
+#define INDENT "   "
+
+static void print_finding(const Screen *screen, const Selection *selection, const Finding *finding,
+                          unsigned number)
+{
+    g_autofree char *share = format_rough_share(finding->weight_ns, selection->tree->weight_ns);
+    g_autofree char *weight = weight_format(selection_recording(selection), finding->weight_ns);
+    fputc('\n', screen->stream);
+    if (finding->is_caveat)
+        screen_say(screen, STYLE_WARM, "Caveat: %s (affects %s)", finding->title, share);
+    else
+        screen_say(screen, STYLE_STRONG, "%u. %s: %s, %s", number, finding->title, share, weight);
+    hot_spots_print_places(screen, selection->tree, finding->places);
+    screen_say(screen, STYLE_PLAIN, INDENT "Evidence: %s", finding->evidence);
+    screen_say(screen, STYLE_PLAIN, INDENT "Remedy: %s", finding->remedy);
+}
+
+static void print_text(const Selection *selection, GPtrArray *findings)
+{
+    const Recording *recording = selection_recording(selection);
+    g_auto(Screen) screen = screen_open_paged();
+    g_autofree char *detail = weight_format_total(recording, selection->tree->weight_ns);
+    describe_selection(&screen, selection, NULL, detail);
+
+    bool has_cost = findings->len && !((const Finding *)findings->pdata[0])->is_caveat;
+    if (!recording_counts_time(recording))
+        screen_say(&screen, STYLE_PLAIN,
+                   "Findings are about time, and this recording counts %s. To see where those "
+                   "are, run profctl report --by line.",
+                   weight_noun(recording));
+    else if (!has_cost)
+        screen_say(&screen, STYLE_PLAIN,
+                   "Nothing stands out among the costs that explain knows. To see where the time "
+                   "went, run profctl report --by line.");
+    for (unsigned i = 0; i < findings->len; i++)
+        print_finding(&screen, selection, findings->pdata[i], i + 1);
+}
+
+int verb_explain(int argc G_GNUC_UNUSED, char **argv, GError **error)
+{
+    static const Usage usage = {
+        .operands = "",
+        .summary = "Says in plain words what takes the time and what to do about it, largest\n"
+                   "first. No sample is in two findings, so their shares add up.\n\n"
+                   "Caveats follow: what keeps the profile from saying more.",
+        .examples = "Examples:\n  profctl explain\n  profctl explain --since -1h --unit nginx\n",
+    };
+    const GOptionEntry entries[] = {G_OPTION_ENTRY_NULL};
+    g_auto(SelectionOptions) options = {0};
+    g_auto(GStrv) operands = selection_options_parse(argv, &usage, entries, &options, error);
+    if (!operands)
+        return 2;
+    g_autoptr(Selection) selection = selection_options_read(&options, NULL, error);
+    if (!selection)
+        return 1;
+
+    g_autoptr(GPtrArray) findings =
+        explanation_find(selection, (const char *const *)options.source_directories);
+    if (options.json) {
+        g_autoptr(json_t) document = selection_json(selection);
+        json_object_set_new(document, "findings", explanation_json(selection->profile, findings));
+        weight_json_print(selection_recording(selection), document);
+    } else {
+        print_text(selection, findings);
+    }
+    return 0;
+}

@@ -1,0 +1,48 @@
+#include "cli/explanation.h"
+
+#include "analysis/names.h"
+#include "cli/line_texts.h"
+
+static char *line_text(const ProfileFrame *frame, uint32_t line, void *texts)
+{
+    return g_strdup(line_texts_get(texts, frame, line));
+}
+
+GPtrArray *explanation_find(const Selection *selection, const char *const *source_directories)
+{
+    g_autoptr(LineTexts) texts = line_texts_new(selection, source_directories);
+    return findings_new(&(FindingsRequest){
+        .tree = selection->tree,
+        .counts_time = recording_counts_time(selection_recording(selection)),
+        .line_text = line_text,
+        .context = texts,
+    });
+}
+
+static json_t *place_json(const Profile *profile, const FindingPlace *place)
+{
+    g_autofree char *name = name_of_frame(profile, place->frame);
+    return json_pack("{so so so so so so sI}", "file", json_text(place->frame->file), "line",
+                     json_known(place->line), "function", json_text(place->frame->function), "name",
+                     json_text(name), "text", json_text(place->text), "via", json_text(place->via),
+                     "weight_ns", (json_int_t)place->weight_ns);
+}
+
+json_t *explanation_json(const Profile *profile, GPtrArray *findings)
+{
+    json_t *list = json_array();
+    for (unsigned i = 0; i < findings->len; i++) {
+        const Finding *finding = findings->pdata[i];
+        json_t *places = json_array();
+        for (unsigned j = 0; j < finding->places->len; j++)
+            json_array_append_new(
+                places, place_json(profile, &g_array_index(finding->places, FindingPlace, j)));
+        json_array_append_new(list, json_pack("{ss sb sI so so so so}", "kind", finding->kind,
+                                              "caveat", finding->is_caveat, "weight_ns",
+                                              (json_int_t)finding->weight_ns, "title",
+                                              json_text(finding->title), "evidence",
+                                              json_text(finding->evidence), "remedy",
+                                              json_text(finding->remedy), "places", places));
+    }
+    return list;
+}
