@@ -67,8 +67,9 @@ static void start_colours(void)
 
 bool terminal_open(GError **error)
 {
-    /* $COLUMNS and $LINES must not pin the size of a window that can change. */
-    use_tioctl(true);
+    /* These would pin the size of a window that can change. */
+    g_unsetenv("COLUMNS");
+    g_unsetenv("LINES");
     bool known = newterm(NULL, stdout, stdin) != NULL;
     if (!known || !tigetstr("cup")) {
         if (known)
