@@ -9,7 +9,7 @@
 typedef enum {
     WORKER_DESCRIBE,  /* WORKER_REQUEST_TYPE; gives WORKER_DESCRIPTION_TYPE */
     WORKER_TABLE,     /* WORKER_REQUEST_TYPE; gives the bytes of an unwind table */
-    WORKER_SYMBOLIZE, /* WORKER_REQUEST_TYPE; gives WORKER_SYMBOLS_TYPE */
+    WORKER_SYMBOLIZE, /* WORKER_REQUEST_TYPE; gives what symbols_encode() makes */
     WORKER_OPEN,      /* from the worker: "ay", a path */
     WORKER_FILE,      /* the answer to that: a descriptor, or none */
     WORKER_DONE,      /* the result, as a sealed memfd */
@@ -28,12 +28,6 @@ typedef enum {
 /* Whether it is in its format at all; build id; identity; each code segment's offset, size and
  * address. */
 #define WORKER_DESCRIPTION_TYPE "(bssa(ttt))"
-
-/* Symbol level; missing file; for each address its part, follows_body, unoptimized,
- * function_start and frames, which are as in Frame. */
-#define WORKER_FRAME_TYPE "(ayayayuubb)"
-#define WORKER_LOCATION_TYPE "(ubbta" WORKER_FRAME_TYPE ")"
-#define WORKER_SYMBOLS_TYPE "(uaya" WORKER_LOCATION_TYPE ")"
 
 enum {
     WORKER_MAX_ADDRESSES = 2048,

@@ -1,5 +1,6 @@
 #include "symbolizer/client/results.h"
 
+#include "common/cursor.h"
 #include "common/error.h"
 #include "common/message.h"
 #include "symbolizer/client/protocol.h"
@@ -10,6 +11,24 @@ enum {
     MAX_INLINE_DEPTH = 512,
     MAX_STRING_BYTES = 16 << 10,
 };
+
+/* Symbols are too many for GVariant, which takes 20 µs over each. They are the level and the
+ * missing file, and then for each address a LocationHead, and for each of its frames a FrameHead,
+ * function, symbol and file. A string ends in NUL, and is empty if it is unknown. */
+typedef struct __attribute__((packed)) {
+    uint64_t function_start;
+    uint32_t frame_count;
+    uint8_t part;
+    uint8_t follows_body;
+    uint8_t unoptimized;
+} LocationHead;
+
+typedef struct __attribute__((packed)) {
+    uint32_t line;
+    uint32_t function_line;
+    uint8_t inlined;
+    uint8_t own;
+} FrameHead;
 
 static void *malformed(GError **error)
 {
@@ -71,86 +90,79 @@ Description *description_decode(GBytes *bytes, GError **error)
     return description;
 }
 
-static GVariant *location_encode(const Location *location)
+static void string_encode(GString *bytes, const char *string)
 {
-    GVariantBuilder frames;
-    g_variant_builder_init(&frames, G_VARIANT_TYPE("a" WORKER_FRAME_TYPE));
+    g_string_append_len(bytes, string, string ? strnlen(string, MAX_STRING_BYTES) : 0);
+    g_string_append_c(bytes, '\0');
+}
+
+static void location_encode(GString *bytes, const Location *location)
+{
+    const LocationHead head = {location->function_start, location->frames->len, location->part,
+                               location->follows_body, location->unoptimized};
+    g_string_append_len(bytes, (const char *)&head, sizeof head);
     for (size_t i = 0; i < location->frames->len; i++) {
         const Frame *frame = &g_array_index(location->frames, Frame, i);
-        g_variant_builder_add(&frames, "(^ay^ay^ayuubb)", message_optional(frame->function),
-                              message_optional(frame->symbol), message_optional(frame->file),
-                              frame->line, frame->function_line, frame->inlined, frame->own);
+        const FrameHead numbers = {frame->line, frame->function_line, frame->inlined, frame->own};
+        g_string_append_len(bytes, (const char *)&numbers, sizeof numbers);
+        string_encode(bytes, frame->function);
+        string_encode(bytes, frame->symbol);
+        string_encode(bytes, frame->file);
     }
-    return g_variant_new(WORKER_LOCATION_TYPE, location->part, location->follows_body,
-                         location->unoptimized, location->function_start, &frames);
 }
 
 GBytes *symbols_encode(const Symbols *symbols)
 {
-    GVariantBuilder locations;
-    g_variant_builder_init(&locations, G_VARIANT_TYPE("a" WORKER_LOCATION_TYPE));
+    GString *bytes = g_string_append_c(g_string_new(NULL), symbols->level);
+    string_encode(bytes, symbols->missing_file);
     for (size_t i = 0; i < symbols->locations->len; i++)
-        g_variant_builder_add_value(&locations, location_encode(symbols->locations->pdata[i]));
-    return encode(g_variant_new("(u^aya" WORKER_LOCATION_TYPE ")", symbols->level,
-                                message_optional(symbols->missing_file), &locations));
+        location_encode(bytes, symbols->locations->pdata[i]);
+    return g_string_free_to_bytes(bytes);
 }
 
-static char *string_decode(const char *field)
+static char *string_decode(Cursor *cursor)
 {
-    return *field ? g_strndup(field, strnlen(field, MAX_STRING_BYTES)) : NULL;
+    const char *string = cursor_string(cursor, MAX_STRING_BYTES + 1);
+    return string ? message_dup_optional(string) : NULL;
 }
 
-static Location *location_decode(GVariant *value)
+/* Fails the cursor if it is malformed. */
+static Location *location_decode(Cursor *cursor)
 {
-    uint32_t part;
-    gboolean follows_body, unoptimized, inlined, own;
-    g_autoptr(Location) location = location_new();
-    g_autoptr(GVariantIter) frames = NULL;
-    g_variant_get(value, WORKER_LOCATION_TYPE, &part, &follows_body, &unoptimized,
-                  &location->function_start, &frames);
-    size_t count = g_variant_iter_n_children(frames);
-    if (part > PART_RETURN || count == 0 || count > MAX_INLINE_DEPTH)
-        return NULL;
-    location->part = part;
-    location->follows_body = follows_body;
-    location->unoptimized = unoptimized;
+    LocationHead head = {0};
+    cursor_copy(cursor, &head, sizeof head);
+    if (head.part > PART_RETURN || head.frame_count == 0 || head.frame_count > MAX_INLINE_DEPTH)
+        cursor_fail(cursor);
 
-    Frame frame;
-    const char *function, *symbol, *file;
-    while (g_variant_iter_next(frames, "(^&ay^&ay^&ayuubb)", &function, &symbol, &file, &frame.line,
-                               &frame.function_line, &inlined, &own)) {
-        frame.function = string_decode(function);
-        frame.symbol = string_decode(symbol);
-        frame.file = string_decode(file);
-        frame.inlined = inlined;
-        frame.own = own;
+    Location *location = location_new();
+    location->function_start = head.function_start;
+    location->part = head.part;
+    location->follows_body = head.follows_body;
+    location->unoptimized = head.unoptimized;
+    FrameHead numbers;
+    for (size_t i = 0; i < head.frame_count && cursor_copy(cursor, &numbers, sizeof numbers); i++) {
+        Frame frame = {.line = numbers.line,
+                       .function_line = numbers.function_line,
+                       .inlined = numbers.inlined,
+                       .own = numbers.own};
+        frame.function = string_decode(cursor);
+        frame.symbol = string_decode(cursor);
+        frame.file = string_decode(cursor);
         g_array_append_val(location->frames, frame);
     }
-    return g_steal_pointer(&location);
+    return location;
 }
 
 Symbols *symbols_decode(GBytes *bytes, size_t expected_count, GError **error)
 {
-    g_autoptr(GVariant) value = message_decode(bytes, WORKER_SYMBOLS_TYPE);
-    if (!value)
-        return malformed(error);
-
-    uint32_t level;
-    const char *missing_file;
-    g_autoptr(GVariant) locations = NULL;
-    g_variant_get(value, "(u^&ay@a" WORKER_LOCATION_TYPE ")", &level, &missing_file, &locations);
-    if (level > SYMBOLS_LINES || g_variant_n_children(locations) != expected_count)
-        return malformed(error);
-
+    Cursor cursor = cursor_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     g_autoptr(Symbols) symbols = symbols_new();
-    symbols->level = level;
-    symbols->missing_file = string_decode(missing_file);
-    for (size_t i = 0; i < expected_count; i++) {
-        g_autoptr(GVariant) child = g_variant_get_child_value(locations, i);
-        Location *location = location_decode(child);
-        if (!location)
-            return malformed(error);
-        g_ptr_array_add(symbols->locations, location);
-    }
+    symbols->level = cursor_u8(&cursor);
+    symbols->missing_file = string_decode(&cursor);
+    while (cursor_left(&cursor) > 0 && symbols->locations->len < expected_count)
+        g_ptr_array_add(symbols->locations, location_decode(&cursor));
+    if (cursor.failed || cursor_left(&cursor) > 0 || symbols->level > SYMBOLS_LINES ||
+        symbols->locations->len != expected_count)
+        return malformed(error);
     return g_steal_pointer(&symbols);
 }
