@@ -43,6 +43,11 @@ typedef union {
     __u64 config[2];
 } TimerTag;
 
+typedef struct {
+    __u64 pointer;
+    char text[256]; /* the answer */
+} KernelName;
+
 typedef enum {
     RECORD_SAMPLE,
     RECORD_PROCESS,

@@ -6,6 +6,8 @@
 #include "bpf/processes.h"
 #include "bpf/registers_x86_64.h"
 
+#include "bpf/kernel_names.h"
+
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 /* The scheduler's tick, at which the kernel restarts a timer that it throttled. */

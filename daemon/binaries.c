@@ -27,8 +27,9 @@ static void entry_free(void *pointer)
     g_free(entry);
 }
 
-Binaries *binaries_new(sd_event *loop, void (*on_ready)(Binary *binary, void *context),
-                       void *context, GError **error)
+Binaries *binaries_new(sd_event *loop, int kernel_names_fd,
+                       void (*on_ready)(Binary *binary, void *context), void *context,
+                       GError **error)
 {
     g_autoptr(Worker) tables = worker_new(loop, WORKER_URGENT, error);
     Worker *symbols = tables ? worker_new(loop, WORKER_ORDINARY, error) : NULL;
@@ -36,7 +37,8 @@ Binaries *binaries_new(sd_event *loop, void (*on_ready)(Binary *binary, void *co
         return NULL;
 
     Binaries *binaries = g_new(Binaries, 1);
-    binaries->readers = (Readers){g_steal_pointer(&tables), symbols, on_ready, context};
+    binaries->readers =
+        (Readers){g_steal_pointer(&tables), symbols, kernel_names_fd, on_ready, context};
     binaries->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
     binaries->sweep_at_size = MAX_UNUSED;
     binaries->kernel = binary_new_kernel(&binaries->readers);

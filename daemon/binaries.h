@@ -9,8 +9,9 @@
 
 typedef struct Binaries Binaries;
 
-Binaries *binaries_new(sd_event *loop, void (*on_ready)(Binary *binary, void *context),
-                       void *context, GError **error);
+Binaries *binaries_new(sd_event *loop, int kernel_names_fd,
+                       void (*on_ready)(Binary *binary, void *context), void *context,
+                       GError **error);
 void binaries_free(Binaries *binaries);
 
 const Readers *binaries_readers(const Binaries *binaries);

@@ -18,6 +18,7 @@ typedef struct Binary Binary;
 typedef struct {
     Worker *tables;
     Worker *symbols;
+    int kernel_names_fd;                             /* see kernel_names.h */
     void (*on_ready)(Binary *binary, void *context); /* a description or a table has come */
     void *context;
 } Readers;

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/message.h"
+#include "daemon/kernel_names.h"
 
 typedef struct {
     Binary *binary;
@@ -177,11 +178,22 @@ static void on_symbols(GBytes *result, const GError *failure, void *context)
     job->handler(symbols, binary->problem ? binary->problem : reason, job->context);
 }
 
+static void name_kernel_addresses(const Binary *binary, const AddressQuery *addresses, size_t count,
+                                  SymbolsHandler handler, void *context)
+{
+    const CodeSegment *text = (CodeSegment *)binary->description->segments->data;
+    g_autoptr(Symbols) symbols =
+        kernel_names_resolve(binary->readers->kernel_names_fd, text->file_offset, addresses, count);
+    handler(symbols, NULL, context);
+}
+
 void binary_symbolize(Binary *binary, const AddressQuery *addresses, size_t count,
                       SymbolsHandler handler, void *context)
 {
     if (binary->problem)
         handler(NULL, binary->problem, context);
+    else if (binary->format == FORMAT_KALLSYMS && binary->description->segments->len > 0)
+        name_kernel_addresses(binary, addresses, count, handler, context);
     else
         submit(binary->readers->symbols, WORKER_SYMBOLIZE, addresses,
                (Job){binary, count, handler, context}, on_symbols);

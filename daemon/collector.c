@@ -205,9 +205,11 @@ static void on_process_change(const ProcessInfo *info, void *context)
 
 static bool start(Collector *collector, sd_event *loop, const Target *scope, GError **error)
 {
-    collector->binaries = binaries_new(loop, on_binary_ready, collector, error);
-    collector->sampler = collector->binaries ? sampler_new(error) : NULL;
-    if (!collector->sampler)
+    collector->sampler = sampler_new(error);
+    if (collector->sampler)
+        collector->binaries = binaries_new(loop, sampler_kernel_names_fd(collector->sampler),
+                                           on_binary_ready, collector, error);
+    if (!collector->binaries)
         return false;
     collector->ring_source =
         loop_watch(loop, sampler_ring_fd(collector->sampler), on_readable, collector);

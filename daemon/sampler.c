@@ -101,6 +101,11 @@ int sampler_program_fd(const Sampler *sampler)
     return bpf_program__fd(sampler->bpf->progs.take_sample);
 }
 
+int sampler_kernel_names_fd(const Sampler *sampler)
+{
+    return bpf_program__fd(sampler->bpf->progs.name_address);
+}
+
 KernelTables *sampler_tables(Sampler *sampler)
 {
     return sampler->tables;

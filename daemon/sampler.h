@@ -10,6 +10,7 @@ Sampler *sampler_new(GError **error);
 void sampler_free(Sampler *sampler);
 
 int sampler_program_fd(const Sampler *sampler);
+int sampler_kernel_names_fd(const Sampler *sampler);
 KernelTables *sampler_tables(Sampler *sampler);
 
 /* Signals when the program asks for a reader. To be polled edge-triggered. */

@@ -1,7 +1,6 @@
 #include "symbolizer/worker/open_files.h"
 
 #include "common/clock.h"
-#include "symbolizer/worker/kallsyms.h"
 #include "symbolizer/worker/perf_map.h"
 
 #include <malloc.h>
@@ -13,12 +12,11 @@ static const int64_t idle_ns = 30 * NS_PER_SECOND;
 /* Past this, a file is closed to make room for the next, however recently it was used. */
 static const size_t heap_budget_bytes = 256 << 20;
 
-/* One of the three readers is set. */
+/* One of the two readers is set. */
 typedef struct {
     uint64_t key;
     int64_t used_ns;
     Symbolizer *elf;
-    Kallsyms *kallsyms;
     PerfMap *perf_map;
 } OpenFile;
 
@@ -31,7 +29,6 @@ static void open_file_free(void *pointer)
 {
     OpenFile *file = pointer;
     g_clear_pointer(&file->elf, symbolizer_free);
-    g_clear_pointer(&file->kallsyms, kallsyms_free);
     g_clear_pointer(&file->perf_map, perf_map_free);
     g_free(file);
 }
@@ -69,9 +66,7 @@ static OpenFile *take_or_open(OpenFiles *files, const RequestedFile *wanted, GEr
         open_file_free(g_queue_pop_tail(&files->recent));
 
     OpenFile file = {.key = wanted->key};
-    if (wanted->format == FORMAT_KALLSYMS) {
-        file.kallsyms = kallsyms_new();
-    } else if (wanted->format == FORMAT_PERF_MAP) {
+    if (wanted->format == FORMAT_PERF_MAP) {
         file.perf_map = perf_map_new();
     } else {
         file.elf = symbolizer_new(wanted->fd, wanted->path, files->debug_files, error);
@@ -81,10 +76,8 @@ static OpenFile *take_or_open(OpenFiles *files, const RequestedFile *wanted, GEr
     return g_memdup2(&file, sizeof file);
 }
 
-static Location *resolve(const OpenFile *file, int fd, uint64_t address, AddressRole role)
+static Location *resolve(const OpenFile *file, uint64_t address, AddressRole role)
 {
-    if (file->kallsyms)
-        return kallsyms_resolve(file->kallsyms, fd, address, role);
     if (file->perf_map)
         return perf_map_resolve(file->perf_map, address, role);
     return symbolizer_resolve(file->elf, address, role);
@@ -107,7 +100,7 @@ Symbols *open_files_symbolize(OpenFiles *files, const RequestedFile *file, GVari
     uint64_t address;
     uint32_t role;
     while (g_variant_iter_next(&queries, "(tu)", &address, &role))
-        g_ptr_array_add(symbols->locations, resolve(open, file->fd, address, role));
+        g_ptr_array_add(symbols->locations, resolve(open, address, role));
 
     symbols->level = open->elf ? symbolizer_level(open->elf) : SYMBOLS_FUNCTIONS;
     symbols->missing_file = open->elf ? g_strdup(symbolizer_missing_file(open->elf)) : NULL;

@@ -1,10 +1,15 @@
 """Stacks that break other unwinders, sampled for real."""
+import bisect
+import collections
 import os
+import time
+from pathlib import Path
 
 import pytest
 
 from harness import build, profctl, query, record, value
-from recorded import callers, complete_share, line_of, names, ready, stacks, through
+from recorded import (callers, complete_share, line_of, names, ready, recording, stacks, through,
+                      wait_until)
 
 
 def shape(db, name, *flags, compiler=None):
@@ -74,10 +79,21 @@ def test_a_frame_of_200_kb_is_walked_exactly(db, compiler, flag):
     record(db, program, "large_frame", freq=1000)
     assert callers(stacks(db), "hot") == {chain}
 
+    def samples_after(time_ns):
+        return value(db, "SELECT count(*) FROM samples WHERE comm = ? AND time_ns > ?",
+                     program.name, time_ns)
+
     # At 10 kHz its copies are 2 GB a second until the table is loaded, and may be cut short.
-    record(db, program, "large_frame", freq=10000)
-    late = "time_ns > (SELECT avg(time_ns) FROM samples WHERE recording_id = 2)"
-    assert callers(stacks(db, late), "hot") == {chain}
+    # Stacks that have reached the store show that the table is there.
+    began_ns = time.time_ns()
+    with recording(db, "--freq", 10000, "--", "sh", "-c",
+                   f"until [ -e stop ]; do {program} large_frame; done") as recorder:
+        wait_until(lambda: samples_after(began_ns) > 1000)
+        loaded_ns = time.time_ns()
+        wait_until(lambda: samples_after(loaded_ns) > 1000)
+        Path("stop").touch()
+        assert recorder.wait() == 0
+    assert callers(stacks(db, "time_ns > ?", loaded_ns), "hot") == {chain}
     for stack in through(stacks(db), "hot"):
         assert names(stack)[names(stack).index("hot"):][:3] in (
             list(chain), [*chain[:2], "[truncated]"], [chain[0], "[truncated]"])
@@ -115,6 +131,22 @@ def test_kernel_frames_are_named_above_a_complete_user_stack(db):
     assert line_of("stack_shapes.c", "the page fault") in lines
     # An address counts from the kernel's start, and so does not tell where that is.
     assert value(db, "SELECT min(address) FROM stack_frames WHERE module = '[kernel]'") >= 0
+
+
+def test_kernel_names_agree_with_the_kernels_own_list(db):
+    record(db, build("stack_shapes.c"), "in_kernel")
+    listed = collections.defaultdict(set)
+    for line in Path("/proc/kallsyms").read_text().splitlines():
+        pointer, _, name, *module = line.split()
+        if not module:
+            listed[int(pointer, 16)].add(name)
+    starts = sorted(listed)
+    start, end = (next(at for at in starts if mark in listed[at]) for mark in ("_stext", "_etext"))
+    leaves = query(db, """SELECT DISTINCT address, symbol FROM stack_frames
+        WHERE module = '[kernel]' AND depth = 0 AND address < ?""", end - start)
+    assert len(leaves) >= 20
+    for address, symbol in leaves:
+        assert symbol in listed[starts[bisect.bisect(starts, start + address) - 1]]
 
 
 @pytest.mark.parametrize("arguments, name", [

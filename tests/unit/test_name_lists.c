@@ -51,25 +51,6 @@ TEST(an_enormous_perf_map_is_refused_unread)
     assert_false(perf_map_update(map, fd, NULL));
 }
 
-TEST(kernel_code_between_symbols_lists_gets_no_neighbours_name)
-{
-    auto_fd fd = memfd_create("kallsyms", 0);
-    append(fd, "ffffffff81000000 T _stext\n"
-               "ffffffff81000100 T __irqentry_text_start\n"
-               "ffffffff81000100 t handler.isra.0\n"
-               "ffffffff81000200 T _etext\n"
-               "ffffffffc0002000 t last\t[driver]\n"
-               "ffffffffc0000000 t first\t[driver]\n");
-    lseek(fd, 0, SEEK_SET);
-    g_autoptr(Kallsyms) kallsyms = kallsyms_new();
-    assert_named(kallsyms_resolve(kallsyms, fd, 0x1ff, ROLE_LEAF), "handler");
-    assert_named(kallsyms_resolve(kallsyms, fd, 0x200, ROLE_CALLER), "handler");
-    assert_named(kallsyms_resolve(kallsyms, fd, 0x300, ROLE_LEAF), "none");
-    assert_named(kallsyms_resolve(kallsyms, fd, 0x3f001800, ROLE_LEAF), "first");
-    assert_named(kallsyms_resolve(kallsyms, fd, 0x3f002010, ROLE_LEAF), "last");
-    assert_named(kallsyms_resolve(kallsyms, fd, 0x3f009000, ROLE_LEAF), "none");
-}
-
 TEST(hidden_kernel_addresses_name_the_setting)
 {
     auto_fd fd = memfd_create("kallsyms", 0);
@@ -85,7 +66,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_perf_map_is_followed_as_it_grows_and_is_rewritten),
         cmocka_unit_test(an_enormous_perf_map_is_refused_unread),
-        cmocka_unit_test(kernel_code_between_symbols_lists_gets_no_neighbours_name),
         cmocka_unit_test(hidden_kernel_addresses_name_the_setting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
