@@ -169,6 +169,7 @@ static bool read_samples(Selection *selection, const SelectionRequest *request, 
 Selection *selection_new(const char *store_path, const SelectionRequest *request, GError **error)
 {
     g_autoptr(Selection) selection = g_new0(Selection, 1);
+    selection->store_path = g_strdup(store_path);
     selection->store = store_open(store_path, STORE_READ, error);
     if (!selection->store || !store_begin_snapshot(selection->store, error))
         return NULL;
@@ -189,6 +190,7 @@ void selection_free(Selection *selection)
     g_clear_pointer(&selection->recordings, g_ptr_array_unref);
     g_clear_pointer(&selection->all_recordings, g_ptr_array_unref);
     g_clear_pointer(&selection->store, store_close);
+    g_free(selection->store_path);
     g_free(selection);
 }
 

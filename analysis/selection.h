@@ -27,6 +27,7 @@ typedef struct {
 } SelectionRequest;
 
 typedef struct {
+    char *store_path;
     Store *store; /* closed once all is read */
     GPtrArray *all_recordings;
     GPtrArray *recordings; /* of Recording: one, or several always-on profiles */

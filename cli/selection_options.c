@@ -50,7 +50,7 @@ GStrv selection_options_parse(char **argv, const Usage *usage, const GOptionEntr
         G_OPTION_ENTRY_NULL,
     };
     g_autofree GOptionEntry *store_entries = store_option_entries(&options->store);
-    const GOptionEntry *tables[] = {verb_entries, entries, store_entries, NULL};
+    const GOptionEntry *tables[] = {verb_entries, entries + options->without_json, store_entries, NULL};
     g_auto(GStrv) operands = options_parse(argv, usage, tables, error);
     if (!operands || !check_directories(options->source_directories, error))
         return NULL;

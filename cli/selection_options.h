@@ -18,6 +18,7 @@ typedef struct {
     GStrv own;
     GStrv source_directories;
     gboolean json;
+    bool without_json; /* set before parsing, by a verb that has no --json */
 } SelectionOptions;
 
 void selection_options_clear(SelectionOptions *options);

@@ -10,6 +10,7 @@ typedef int Verb(int argc, char **argv, GError **error);
 Verb verb_annotate;
 Verb verb_delete;
 Verb verb_explain;
+Verb verb_export;
 Verb verb_list;
 Verb verb_record;
 Verb verb_report;

@@ -1,0 +1,12 @@
+/* The formats of `profctl export`, one file each. */
+#pragma once
+
+#include "cli/selection_options.h"
+
+#include <stdio.h>
+
+/* Need not check its writes: the stream's owner does. */
+typedef bool ExportWriter(const Selection *selection, const SelectionOptions *options, FILE *stream,
+                          GError **error);
+
+ExportWriter export_folded;
