@@ -1,2 +1,2 @@
-SELECT id, module, address - function_offset, part, follows_body, unoptimized
+SELECT id, module, address - function_offset, part, follows_body, unoptimized, address
 FROM location WHERE recording_id = :recording AND id BETWEEN :first AND :last ORDER BY id

@@ -110,6 +110,7 @@ static void add_module(Profile *profile, sqlite3_stmt *row)
         .problem = text_at(profile, row, 4),
         .missing_file = text_at(profile, row, 5),
         .recording_id = sqlite3_column_int64(row, 6),
+        .build_id = text_at(profile, row, 7),
     };
     append(profile, MODULES, sqlite3_column_int64(row, 0), profile->modules, &module);
 }
@@ -138,6 +139,7 @@ static void add_location(Profile *profile, sqlite3_stmt *row)
         .part = sqlite3_column_int(row, 3),
         .follows_body = sqlite3_column_int(row, 4),
         .unoptimized = sqlite3_column_int(row, 5),
+        .address = sqlite3_column_int64(row, 6),
     };
     append(profile, LOCATIONS, sqlite3_column_int64(row, 0), profile->locations, &location);
 }

@@ -14,6 +14,7 @@
 
 typedef struct {
     const char *path;
+    const char *build_id;     /* in hexadecimal digits */
     const char *problem;      /* why there are no more symbols */
     const char *missing_file; /* a debug file that was not found */
     int64_t modified_ns;      /* 0 if unknown */
@@ -39,6 +40,7 @@ typedef struct {
     bool follows_body;
     bool unoptimized;
     uint64_t function_start; /* 0 if unknown */
+    uint64_t address;        /* as objdump shows it; in a caller, the return address */
 } ProfileLocation;
 
 typedef struct {
