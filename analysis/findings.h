@@ -8,6 +8,7 @@
 #pragma once
 
 #include "analysis/call_tree.h"
+#include "analysis/line_reader.h"
 
 /* A line of the user's that leads to a finding; without line information, their function. */
 typedef struct {
@@ -32,8 +33,7 @@ typedef struct {
 typedef struct {
     const CallTree *tree;
     bool counts_time; /* if not, the weights are events, and there are only caveats */
-    /* A new string with that line of the frame's file; NULL unless it surely matches the binary. */
-    char *(*line_text)(const ProfileFrame *frame, uint32_t line, void *context);
+    LineReader *line_text;
     void *context;
 } FindingsRequest;
 

@@ -39,8 +39,8 @@ static void print_text(const Selection *selection, GPtrArray *findings)
                    weight_noun(recording));
     else if (!has_cost)
         screen_say(&screen, STYLE_PLAIN,
-                   "Nothing stands out among the costs that explain knows. To see where the time "
-                   "went, run profctl report --by line.");
+                   "Nothing stands out among the costs that explain knows%s. To see where the time "
+                   "went, run profctl report --by line.", findings->len ? ", but mind the caveats" : "");
     for (unsigned i = 0; i < findings->len; i++)
         print_finding(&screen, selection, findings->pdata[i], i + 1);
 }

@@ -3,18 +3,13 @@
 #include "analysis/names.h"
 #include "cli/line_texts.h"
 
-static char *line_text(const ProfileFrame *frame, uint32_t line, void *texts)
-{
-    return g_strdup(line_texts_get(texts, frame, line));
-}
-
 GPtrArray *explanation_find(const Selection *selection, const char *const *source_directories)
 {
     g_autoptr(LineTexts) texts = line_texts_new(selection, source_directories);
     return findings_new(&(FindingsRequest){
         .tree = selection->tree,
         .counts_time = recording_counts_time(selection_recording(selection)),
-        .line_text = line_text,
+        .line_text = line_texts_get,
         .context = texts,
     });
 }

@@ -28,8 +28,9 @@ void line_texts_free(LineTexts *texts)
     g_free(texts);
 }
 
-const char *line_texts_get(LineTexts *texts, const ProfileFrame *frame, uint32_t line)
+const char *line_texts_get(const ProfileFrame *frame, uint32_t line, void *context)
 {
+    LineTexts *texts = context;
     void *found = NULL;
     if (frame->file && !g_hash_table_lookup_extended(texts->sources, frame->file, NULL, &found)) {
         found = source_find(frame->file, selection_recording(texts->selection)->uuid,

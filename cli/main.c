@@ -17,6 +17,7 @@ static const struct {
     {"top", verb_top, "Watch processes, functions and source, live"},
     {"explain", verb_explain, "Say what takes the time, and what to do about it"},
     {"export", verb_export, "Write a profile for another tool, or as a picture"},
+    {"diff", verb_diff, "Show what changed between two recordings"},
     {"list", verb_list, "List the recordings"},
     {"delete", verb_delete, "Remove recordings"},
     {"sql", verb_sql, "Run a read-only query"},

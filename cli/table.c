@@ -63,7 +63,8 @@ static GArray *format_strips(const Column *columns, const json_t *rows, int64_t 
             const json_t *value = json_object_get(json_array_get(rows, i), column->key);
             g_ptr_array_add(strip.cells, format_cell(value, column->kind, whole_ns));
             strip.width = MAX(strip.width, text_width(strip.cells->pdata[i + 1]));
-            strip.numeric |= json_is_number(value) && column->kind != CELL_INSTANT;
+            strip.numeric |= column->kind == CELL_FIGURE ||
+                             (json_is_number(value) && column->kind != CELL_INSTANT);
         }
         bool empty = strip.width == 0;
         strip.width = MAX(strip.width, text_width(strip.cells->pdata[0]));

@@ -15,6 +15,7 @@ typedef enum {
     CELL_INSTANT,
     CELL_COUNT,  /* with commas */
     CELL_NUMBER, /* as it is */
+    CELL_FIGURE, /* text that is aligned as numbers are */
     CELL_VALUE,  /* of any type, and never cut */
     CELL_NAME,   /* this and those below are cut if the screen is too narrow */
     CELL_PATH,   /* only its last part */

@@ -9,6 +9,7 @@ typedef int Verb(int argc, char **argv, GError **error);
 
 Verb verb_annotate;
 Verb verb_delete;
+Verb verb_diff;
 Verb verb_explain;
 Verb verb_export;
 Verb verb_list;

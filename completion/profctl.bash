@@ -25,7 +25,13 @@ _profctl_recordings()
 _profctl_value()
 {
     case $prev in
-    --by) _profctl_offer "function line file module symbol process thread unit host" ;;
+    --by)
+        if [[ ${words[1]} == diff ]]; then
+            _profctl_offer "function line"
+        else
+            _profctl_offer "function line file module symbol process thread unit host"
+        fi
+        ;;
     --sort) _profctl_offer "self own total" ;;
     --recording) _profctl_recordings ;;
     --pid | -p) _pids ;;
@@ -71,7 +77,7 @@ _profctl()
     _profctl_value && return
     case $cur:${words[1]} in
     -*) _profctl_option ;;
-    *:delete) _profctl_recordings ;;
+    *:delete | *:diff) _profctl_recordings ;;
     *:annotate | *:symbolize) _filedir ;;
     esac
 }

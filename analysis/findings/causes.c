@@ -2,6 +2,8 @@
 
 #include "analysis/names.h"
 
+#include <inttypes.h>
+
 /* By a library function's whole name. */
 static const char *const user_patterns[CAUSE_COUNT] = {
     [CAUSE_COPY] = "_*(GI_+)?(mem(cpy|move|set|pcpy)|bzero)(_\\w+)?|runtime\\.mem(move|clrNo\\w+)",
@@ -28,6 +30,7 @@ typedef struct {
     bool in_kernel;
     bool in_loader;
     bool names_system_call;
+    bool has_scope; /* as C++'s and Rust's containers have */
 } Sign;
 
 typedef struct {
@@ -84,6 +87,7 @@ static Sign *read_signs(const Profile *profile)
         sign->in_kernel = g_str_equal(module, "[kernel]");
         sign->in_loader = g_str_has_prefix(name_base(module), "ld-linux");
         sign->cause = classify(sign->in_kernel ? &kernel : &user, frame->function);
+        sign->has_scope = frame->function && strstr(frame->function, "::");
         sign->names_system_call = sign->cause == CAUSE_SYSTEM_CALL &&
                                   g_str_has_prefix(frame->function, SYSTEM_CALL_PREFIX);
     }
@@ -108,8 +112,9 @@ static bool takes_over(Cause outer, Cause inner)
     return inner && outer <= CAUSE_LIBRARY;
 }
 
-static Descent descend(Descent descent, uint32_t frame, Sign sign)
+static Descent descend(Descent descent, uint32_t frame, const Sign *signs)
 {
+    Sign sign = signs[frame];
     if (sign.own)
         return (Descent){.own = frame};
     /* The loader has handed over to a library's constructor. */
@@ -119,6 +124,9 @@ static Descent descend(Descent descent, uint32_t frame, Sign sign)
         descent.via = descent.culprit = frame;
         descent.cause = sign.in_kernel ? CAUSE_NONE : CAUSE_LIBRARY;
     }
+    /* The copies inside a function like strtod or qsort are not the caller's to avoid. */
+    if (sign.cause == CAUSE_COPY && descent.via && descent.via != frame && !signs[descent.via].has_scope)
+        return descent;
     if (takes_over(descent.cause, sign.cause)) {
         descent.cause = sign.cause;
         descent.culprit = frame;
@@ -138,27 +146,61 @@ static gboolean charge_equal(const void *left, const void *right)
 {
     const Charge *a = left, *b = right;
     return a->cause == b->cause && a->own == b->own && a->via == b->via &&
-           a->culprit == b->culprit && a->is_inlined == b->is_inlined && a->is_leaf == b->is_leaf;
+           a->culprit == b->culprit && a->is_inlined == b->is_inlined;
 }
 
-static Charge charge_of(const Profile *profile, const ProfileLocation *leaf, Descent descent)
+static char *site_key(const Profile *profile, const ProfileLocation *location)
 {
-    if (leaf->unoptimized && descent.cause <= CAUSE_LIBRARY)
+    return g_strdup_printf("%u %" PRIx64 " %u", location->module, location->function_start,
+                           profile_frame(profile, location->innermost)->line);
+}
+
+/* By location: whether system calls are made from its line. The kernel leaves with interrupts
+ * off, so much of a short call's time is sampled there, and not in the kernel. */
+static bool *find_system_call_sites(const CallTree *tree, const Sign *signs)
+{
+    const Profile *profile = tree->profile;
+    bool *sites = g_new0(bool, profile->locations->len);
+    g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (uint32_t i = 1; i < tree->count; i++) {
+        if (signs[call_tree_location(tree, i)->outermost].cause != CAUSE_SYSTEM_CALL)
+            continue;
+        const ProfileLocation *caller = call_tree_location(tree, tree->nodes[i].parent);
+        const char *module = g_array_index(profile->modules, ProfileModule, caller->module).path;
+        if (caller->function_start && module && *module != '[')
+            g_hash_table_add(keys, site_key(profile, caller));
+    }
+    for (uint32_t i = 1; i < profile->locations->len; i++) {
+        const ProfileLocation *location = profile_location(profile, i);
+        if (!tree->self[i].samples || signs[location->innermost].own)
+            continue;
+        g_autofree char *key = site_key(profile, location);
+        sites[i] = g_hash_table_contains(keys, key);
+    }
+    return sites;
+}
+
+static Charge charge_of(const Profile *profile, const ProfileLocation *leaf, Descent descent,
+                        bool at_system_call)
+{
+    Charge charge = {descent.cause, descent.own, descent.via, .culprit = descent.culprit};
+    if (descent.cause > CAUSE_LIBRARY)
+        return charge;
+    if (leaf->unoptimized)
         return (Charge){CAUSE_UNOPTIMIZED, descent.own, .culprit = leaf->outermost};
-    return (Charge){
-        .cause = descent.cause,
-        .own = descent.own,
-        .via = descent.via,
-        .culprit = descent.culprit,
-        .is_inlined =
-            profile_location(profile, profile_frame(profile, descent.own)->location) == leaf,
-        .is_leaf = descent.via == leaf->innermost,
-    };
+    if (at_system_call)
+        return (Charge){CAUSE_SYSTEM_CALL, descent.own, descent.via, .culprit = 0};
+    uint32_t own_location = profile_frame(profile, descent.own)->location;
+    charge.is_inlined = profile_location(profile, own_location) == leaf;
+    if (!charge.is_inlined)
+        charge.culprit = leaf->outermost;
+    return charge;
 }
 
 GPtrArray *causes_charge(const CallTree *tree)
 {
     g_autofree Sign *signs = read_signs(tree->profile);
+    g_autofree bool *sites = find_system_call_sites(tree, signs);
     g_autofree Descent *descents = g_new0(Descent, tree->count);
     g_autoptr(GHashTable) known = g_hash_table_new(charge_hash, charge_equal);
     GPtrArray *charges = g_ptr_array_new_with_free_func(g_free);
@@ -169,12 +211,12 @@ GPtrArray *causes_charge(const CallTree *tree)
         if (!node->parent && signs[location->outermost].in_loader)
             descent = (Descent){.cause = CAUSE_LINKING, .starting = true};
         for (uint32_t frame = location->outermost + 1; frame-- > location->innermost;)
-            descent = descend(descent, frame, signs[frame]);
+            descent = descend(descent, frame, signs);
         descents[i] = descent;
         if (!node->self_ns)
             continue;
 
-        Charge key = charge_of(tree->profile, location, descent);
+        Charge key = charge_of(tree->profile, location, descent, sites[node->location]);
         if (!key.cause)
             continue;
         Charge *charge = g_hash_table_lookup(known, &key);

@@ -30,9 +30,8 @@ typedef struct {
     Cause cause;
     uint32_t own;     /* the user's frame */
     uint32_t via;     /* the frame that it calls or inlines */
-    uint32_t culprit; /* the frame that shows the cause, such as malloc's */
+    uint32_t culprit; /* the frame that shows the cause, such as malloc's; else the sampled one */
     bool is_inlined;  /* the samples are in code that was inlined into the user's frame */
-    bool is_leaf;     /* they are in `via` itself */
     int64_t weight_ns;
 } Charge;
 

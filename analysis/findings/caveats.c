@@ -31,7 +31,7 @@ static void add_gap(Inquiry *inquiry, const SymbolGap *gap, int64_t hidden_ns)
 
     g_autofree char *description = symbol_gap_describe(gap->module, gap->own);
     g_auto(GStrv) halves = g_strsplit(description, "; ", 2);
-    finding->evidence = g_strdup_printf("%s %s.", is_jit ? "It" : path, halves[0]);
+    finding->evidence = g_strdup_printf("%s %s.", is_jit ? "[jit]" : path, halves[0]);
     finding->remedy = g_strdup_printf("%s.", halves[1] ?: "record again with an intact binary");
     finding->remedy[0] = g_ascii_toupper(finding->remedy[0]);
 }

@@ -16,7 +16,7 @@ static bool is_nameless_libc_leaf(const Inquiry *inquiry, const Charge *charge)
 {
     const ProfileFrame *via = profile_frame(inquiry->profile, charge->via);
     const char *module = profile_module_of(inquiry->profile, via)->path;
-    return charge->is_leaf && !via->function && module &&
+    return charge->via == charge->culprit && !via->function && module &&
            g_str_has_prefix(name_base(module), "libc.so");
 }
 

@@ -24,15 +24,15 @@ int inquiry_percent(const Inquiry *inquiry, int64_t weight_ns)
 char *inquiry_line_text(const Inquiry *inquiry, const ProfileFrame *frame, uint32_t line)
 {
     const FindingsRequest *request = inquiry->request;
-    return frame->file && line ? request->line_text(frame, line, request->context) : NULL;
+    return frame->file && line ? g_strdup(request->line_text(frame, line, request->context)) : NULL;
 }
 
 char *inquiry_name(const Inquiry *inquiry, uint32_t frame)
 {
     const ProfileFrame *named = profile_frame(inquiry->profile, frame);
-    char *name = g_hash_table_lookup(inquiry->names, named->function);
     if (!named->function)
         return name_of_frame(inquiry->profile, named);
+    char *name = g_hash_table_lookup(inquiry->names, named->function);
     if (!name) {
         name = name_short(named->function);
         if (g_str_has_suffix(name, "@plt"))
@@ -60,7 +60,7 @@ char *charge_culprit(const Inquiry *inquiry, const Charge *charge)
     const char *function = profile_frame(inquiry->profile, charge->culprit)->function;
     if (charge->cause != CAUSE_SYSTEM_CALL)
         return inquiry_name(inquiry, charge->culprit);
-    return g_strdup(g_str_has_prefix(function, SYSTEM_CALL_PREFIX)
+    return g_strdup(function && g_str_has_prefix(function, SYSTEM_CALL_PREFIX)
                         ? function + strlen(SYSTEM_CALL_PREFIX)
                         : "entering and leaving the kernel");
 }
@@ -124,6 +124,9 @@ char *inquiry_list_culprits(const Inquiry *inquiry, GPtrArray *charges)
 {
     g_autoptr(GPtrArray) groups = charges_group(inquiry, charges, charge_culprit);
     keep_largest(groups, MOST_CULPRITS, weigh(charges));
+    const ChargeGroup *only = groups->len == 1 ? groups->pdata[0] : NULL;
+    if (only && only->weight_ns >= (1 - LEAST_PART) * weigh(charges))
+        return g_strdup(only->key);
     GString *list = g_string_new(groups->len ? NULL : "many functions");
     for (unsigned i = 0; i < groups->len; i++) {
         const ChargeGroup *group = groups->pdata[i];

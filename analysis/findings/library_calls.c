@@ -51,8 +51,9 @@ void find_library_calls(Inquiry *inquiry)
         if (!remedy && is_mostly_inlined(call))
             continue;
         Finding *finding = inquiry_add_charges(inquiry, "library_call", call->charges, LEAST_SHARE);
+        g_autofree char *culprits = inquiry_list_culprits(inquiry, call->charges);
         finding->title = g_strdup_printf("Calls to %s", call->key);
-        finding->evidence = g_strdup("The time is in library code under these calls.");
+        finding->evidence = g_strdup_printf("The time is in library code: %s.", culprits);
         finding->remedy = g_strdup(remedy
                                        ?: "Call it less often or with less data, keep its results, "
                                           "or find a cheaper way.");

@@ -59,7 +59,7 @@ static bool shows_optimizer(const Flow *flow, size_t index)
     const Instruction *code = &flow->instructions[index];
     if (code->operation == OPERATION_PADDING)
         return code->length > 1;
-    if (code->operation == OPERATION_PUSH)
+    if (code->operation == OPERATION_MOVE || code->operation == OPERATION_ADDRESS)
         return operand_is_register(code->target, REGISTER_R15);
     if (flow->edges[index].is_exit)
         return code->operation != OPERATION_RETURN;

@@ -1,0 +1,49 @@
+/* What changed from one recording to another, by function or by line. See docs/diff.md.
+ *
+ * Each sample is in one row, so the rows add up to the total.
+ */
+#pragma once
+
+#include "analysis/diff/statistics.h"
+#include "analysis/line_reader.h"
+
+typedef struct {
+    const Profile *profile; /* with at least one sample */
+    uint32_t runs;
+    LineReader *line_text;
+    void *context;
+} DiffSide;
+
+typedef struct {
+    DiffSide sides[SIDES];
+    bool by_line;
+    bool by_self; /* otherwise by own time, and by self time where no code is the user's */
+} DiffRequest;
+
+/* A function or a line on one side. */
+typedef struct {
+    const ProfileFrame *frame; /* one of its frames */
+    const char *text;          /* of the line; NULL if unknown */
+    char *key;
+    char *offset_key; /* for a line: by its distance from the function's declaration */
+    int64_t *runs_ns;
+} DiffEntry;
+
+typedef struct {
+    const DiffEntry *entries[SIDES]; /* NULL on a side where it has no samples */
+    Change change;
+} DiffRow;
+
+typedef struct {
+    Change total;
+    GArray *rows; /* of DiffRow: the significant changes first, and the larger ones first */
+    GHashTable *entries[SIDES];
+} Diff;
+
+/* The profiles and the texts of their lines outlive the result. */
+Diff *diff_new(const DiffRequest *request);
+void diff_free(Diff *diff);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
+
+/* Whether this change, which is the total's or a row's, breaks the limit of --fail-above. */
+bool diff_breaks_limit(const Diff *diff, const Change *change, double percent);

@@ -1,0 +1,38 @@
+/* Whether a difference between two recordings is more than noise. docs/diff.md has the method.
+ *
+ * If nothing has changed, the chance that any row or the total is called changed is about 5% at
+ * most, however many rows there are.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { OLD, NEW, SIDES };
+
+/* How one side was recorded. */
+typedef struct {
+    uint32_t runs;    /* at least 1 */
+    double period_ns; /* what a sample stands for */
+} Sampling;
+
+/* Times are means per run. */
+typedef struct {
+    double mean_ns[SIDES];
+    double noise_ns; /* a change within this does not count */
+    bool significant;
+} Change;
+
+typedef struct {
+    const int64_t *runs_ns[SIDES]; /* the time in each run; NULL for none in any */
+    Change change;
+} Measurement;
+
+/* Sets each row's change, and gives that of their sum. No sample is in two rows. */
+Change changes_judge(const Sampling sampling[SIDES], Measurement *rows, size_t count);
+
+static inline double change_ns(const Change *change)
+{
+    return change->mean_ns[NEW] - change->mean_ns[OLD];
+}

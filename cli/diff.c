@@ -1,0 +1,150 @@
+/* profctl diff: what changed between two recordings. */
+#include "cli/diff_view.h"
+#include "cli/line_texts.h"
+#include "cli/selection_options.h"
+#include "cli/verbs.h"
+#include "common/error.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+typedef struct {
+    char *by;
+    char *fail_above;
+    gboolean self;
+    int limit;
+} DiffOptions;
+
+static void diff_options_clear(DiffOptions *options)
+{
+    g_free(options->by);
+    g_free(options->fail_above);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DiffOptions, diff_options_clear)
+
+static bool parse_percent(const char *text, double *percent, GError **error)
+{
+    char *end = NULL;
+    *percent = g_ascii_strtod(text, &end);
+    if (end == text || (*end && !g_str_equal(end, "%")) || !isfinite(*percent) || *percent < 0)
+        return fail_usage(error, "--fail-above %s is not a percentage; give one such as 10", text);
+    return true;
+}
+
+static bool check_options(const DiffOptions *options, const SelectionOptions *picks, DiffView *view,
+                          GError **error)
+{
+    if (picks->recording || picks->since || picks->until)
+        return fail_usage(error, "diff takes no --recording, --since or --until; name the two "
+                                 "recordings as OLD and NEW");
+    view->by_line = g_strcmp0(options->by, "line") == 0;
+    if (options->by && !view->by_line && !g_str_equal(options->by, "function"))
+        return fail_usage(error, "diff cannot go --by %s; use function or line", options->by);
+    if (options->limit < 0 && options->limit != DIFF_DEFAULT_LIMIT)
+        return fail_usage(error, "--limit %d is negative; 0 shows all rows", options->limit);
+    view->by_self = options->self;
+    view->limit = options->limit;
+    view->fail_above = INFINITY;
+    return !options->fail_above || parse_percent(options->fail_above, &view->fail_above, error);
+}
+
+static Selection *read_side(SelectionOptions options, char *name, GError **error)
+{
+    options.recording = name;
+    g_autoptr(Selection) selection = selection_options_read(&options, NULL, error);
+    if (!selection)
+        return NULL;
+    const Recording *recording = selection_recording(selection);
+    if (recording->continuous) {
+        fail(error,
+             "recording %" PRId64 " is the always-on profile, which has no runs to compare; "
+             "name two that profctl record made",
+             recording->id);
+        return NULL;
+    }
+    if (!recording->runs) {
+        fail(error, "recording %" PRId64 " has no whole run; record it again", recording->id);
+        return NULL;
+    }
+    return g_steal_pointer(&selection);
+}
+
+static bool check_comparable(const Recording *old, const Recording *new, GError **error)
+{
+    if (old->id == new->id)
+        return fail(error,
+                    "OLD and NEW are both recording %" PRId64 "; a name stands for its "
+                    "newest recording, and profctl list has the ids",
+                    old->id);
+    return g_strcmp0(old->event, new->event) == 0 ||
+           fail(error,
+                "recording %" PRId64 " samples %s and recording %" PRId64 " samples %s; "
+                "record both with the same --event",
+                old->id, old->event, new->id, new->event);
+}
+
+static DiffSide side_of(const Selection *selection, LineTexts *texts)
+{
+    return (DiffSide){selection->profile, selection_recording(selection)->runs, line_texts_get,
+                      texts};
+}
+
+static bool compare(DiffView view, const SelectionOptions *options, GError **error)
+{
+    const char *const *directories = (const char *const *)options->source_directories;
+    g_autoptr(LineTexts) old_texts = line_texts_new(view.selections[OLD], directories);
+    g_autoptr(LineTexts) new_texts = line_texts_new(view.selections[NEW], directories);
+    g_autoptr(Diff) diff = diff_new(&(DiffRequest){
+        .sides = {side_of(view.selections[OLD], old_texts),
+                  side_of(view.selections[NEW], new_texts)},
+        .by_line = view.by_line,
+        .by_self = view.by_self,
+    });
+    view.diff = diff;
+    if (options->json)
+        diff_view_print_json(&view);
+    else
+        diff_view_print_text(&view);
+    fflush(stdout);
+    return diff_view_check_limit(&view, error);
+}
+
+int verb_diff(int argc G_GNUC_UNUSED, char **argv, GError **error)
+{
+    static const Usage usage = {
+        .operands = "OLD NEW",
+        .summary = "Shows what changed between two recordings, given by id or name, and whether\n"
+                   "that is more than noise. Record each with --repeat 5 or more, so that the\n"
+                   "spread between runs is known.\n\n"
+                   "--fail-above exits with 1 if the total, or a row that had 5% of it, is slower\n"
+                   "beyond noise and by more than PERCENT of its old time. It never does if the\n"
+                   "total is faster beyond noise.",
+        .examples = "Examples:\n  profctl diff --by line before after\n"
+                    "  profctl diff --fail-above 10 main branch\n",
+        .min_operands = 2,
+        .max_operands = 2,
+    };
+    g_auto(DiffOptions) options = {.limit = DIFF_DEFAULT_LIMIT};
+    const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionEntry entries[] = {
+        {"by", 0, 0, text, &options.by, "function (default) or line", "WHAT"},
+        {"self", 0, 0, G_OPTION_ARG_NONE, &options.self, "Compare self time, not own time", NULL},
+        {"limit", 0, 0, G_OPTION_ARG_INT, &options.limit, "Show N rows; 0 for all", "N"},
+        {"fail-above", 0, 0, text, &options.fail_above, "Fail on a larger slowdown", "PERCENT"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_auto(SelectionOptions) picks = {0};
+    g_auto(GStrv) operands = selection_options_parse(argv, &usage, entries, &picks, error);
+    DiffView view = {0};
+    if (!operands || !check_options(&options, &picks, &view, error))
+        return 2;
+
+    g_autoptr(Selection) old = read_side(picks, operands[OLD], error);
+    g_autoptr(Selection) new = old ? read_side(picks, operands[NEW], error) : NULL;
+    if (!new || !check_comparable(selection_recording(old), selection_recording(new), error))
+        return 1;
+    view.selections[OLD] = old;
+    view.selections[NEW] = new;
+    return !compare(view, &picks, error);
+}
