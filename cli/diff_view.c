@@ -51,7 +51,8 @@ static char *row_label(const DiffView *view, const DiffRow *row)
 /* Milliseconds, or events. */
 static char *format_amount(const DiffView *view, double weight_ns)
 {
-    double amount = recording_counts_time(recording_of(view, OLD)) ? weight_ns / NS_PER_MS : weight_ns;
+    double amount =
+        recording_counts_time(recording_of(view, OLD)) ? weight_ns / NS_PER_MS : weight_ns;
     return amount && amount < 9.95 ? g_strdup_printf("%.1f", amount)
                                    : format_count(llround(fmin(amount, MOST_NOISE_NS)));
 }
@@ -77,9 +78,9 @@ static void print_headings(const Screen *screen, const DiffView *view)
     for (int side = OLD; side < SIDES; side++) {
         const Recording *recording = recording_of(view, side);
         g_autofree char *mean = weight_format_total(recording, view->diff->total.mean_ns[side]);
-        g_autofree char *detail = recording->runs > 1
-                                      ? g_strdup_printf("%s, mean of %u runs", mean, recording->runs)
-                                      : g_strdup(mean);
+        g_autofree char *detail =
+            recording->runs > 1 ? g_strdup_printf("%s, mean of %u runs", mean, recording->runs)
+                                : g_strdup(mean);
         describe_selection(screen, view->selections[side], NULL, detail);
     }
 }
@@ -90,7 +91,7 @@ static void print_total(const Screen *screen, const DiffView *view)
     bool is_time = recording_counts_time(recording_of(view, OLD));
     const char *unit = is_time ? "ms" : weight_noun(recording_of(view, OLD));
     g_autofree char *change = format_change(view, total), *verdict = format_verdict(total);
-    g_autofree char *noise = format_amount(view, total->noise_ns);
+    g_autofree char *noise = format_amount(view, change_noise_ns(total));
     const char *more = is_time ? "Slower" : "More", *less = is_time ? "Faster" : "Fewer";
     if (total->significant)
         screen_say(screen, STYLE_STRONG, "%s overall: %s %s (%s), where noise is ±%s.",
@@ -129,7 +130,7 @@ static void print_rows(const Screen *screen, const DiffView *view)
         set_cell(cells, "old", format_amount(view, row->change.mean_ns[OLD]));
         set_cell(cells, "new", format_amount(view, row->change.mean_ns[NEW]));
         set_cell(cells, "change", format_change(view, &row->change));
-        set_cell(cells, "noise", format_amount(view, row->change.noise_ns));
+        set_cell(cells, "noise", format_amount(view, change_noise_ns(&row->change)));
         set_cell(cells, "verdict", format_verdict(&row->change));
         set_cell(cells, "label", row_label(view, row));
         json_array_append_new(rows, cells);
@@ -141,7 +142,8 @@ static void print_rows(const Screen *screen, const DiffView *view)
         {"CHANGE", "change", CELL_FIGURE, false},
         {"±", "noise", CELL_FIGURE, false},
         {"VERDICT", "verdict", CELL_FIGURE, false},
-        {view->by_line ? "LINE" : "FUNCTION", "label", view->by_line ? CELL_TEXT : CELL_NAME, false},
+        {view->by_line ? "LINE" : "FUNCTION", "label", view->by_line ? CELL_TEXT : CELL_NAME,
+         false},
         {0},
     };
     table_print(screen, columns, rows, 0);
@@ -185,7 +187,7 @@ static json_t *change_json(const DiffView *view, const Change *change)
     return json_pack("{sI sI sI sI sb sb}", "old_ns", llround(change->mean_ns[OLD]), "new_ns",
                      llround(change->mean_ns[NEW]), "change_ns",
                      llround(change->mean_ns[NEW]) - llround(change->mean_ns[OLD]), "noise_ns",
-                     llround(fmin(change->noise_ns, MOST_NOISE_NS)), "significant",
+                     llround(fmin(change_noise_ns(change), MOST_NOISE_NS)), "significant",
                      change->significant, "over_limit",
                      diff_breaks_limit(view->diff, change, view->fail_above));
 }
@@ -218,11 +220,11 @@ void diff_view_print_json(const DiffView *view)
     for (unsigned i = 0; i < MIN(view->diff->rows->len, limit); i++)
         json_array_append_new(rows, row_json(view, row_at(view, i)));
     bool repeated = recording_of(view, OLD)->runs > 1 || recording_of(view, NEW)->runs > 1;
-    g_autoptr(json_t) document = json_pack(
-        "{so so ss ss ss so so}", "old", selection_json(view->selections[OLD]), "new",
-        selection_json(view->selections[NEW]), "by", view->by_line ? "line" : "function", "time",
-        view->by_self ? "self" : "own", "noise", repeated ? "runs" : "sampling", "total",
-        change_json(view, &view->diff->total), "rows", rows);
+    g_autoptr(json_t) document =
+        json_pack("{so so ss ss ss so so}", "old", selection_json(view->selections[OLD]), "new",
+                  selection_json(view->selections[NEW]), "by", view->by_line ? "line" : "function",
+                  "time", view->by_self ? "self" : "own", "noise", repeated ? "runs" : "sampling",
+                  "total", change_json(view, &view->diff->total), "rows", rows);
     weight_json_print(recording_of(view, OLD), document);
 }
 
@@ -230,8 +232,10 @@ static bool fail_over_limit(const DiffView *view, const char *what, const Change
                             GError **error)
 {
     g_autofree char *verdict = format_verdict(change);
-    return fail(error, "%s grew beyond noise (%s), by more than --fail-above %g; mend it, or raise "
-                "the limit", what, verdict, view->fail_above);
+    return fail(error,
+                "%s grew beyond noise (%s), by more than --fail-above %g; mend it, or raise "
+                "the limit",
+                what, verdict, view->fail_above);
 }
 
 bool diff_view_check_limit(const DiffView *view, GError **error)

@@ -38,7 +38,7 @@ double binomial_tail(double successes, double failures, double chance)
     return successes > 0 ? beta(chance, successes, failures + 1) : 1;
 }
 
-static double student_tails(double t, double freedom)
+double student_tails(double t, double freedom)
 {
     return isinf(freedom) ? erfc(t / M_SQRT2) : beta(freedom / (freedom + t * t), freedom / 2, 0.5);
 }

@@ -38,35 +38,55 @@ static double common_mean(const Sampling *sampling, const Change *change)
     return (old * change->mean_ns[OLD] + new * change->mean_ns[NEW]) / (old + new);
 }
 
-/* Welch's test. No side is taken to vary less than its sampling error, and a side with one run is
- * taken to vary as the other does. */
-static double noise_of(const Sampling *sampling, const Measurement *row, double risk)
+/* Student's test takes both sides to vary alike, and Welch's does not, but is too bold when a side
+ * has two or three runs. A change must pass both. No side is taken to vary less than its sampling
+ * error, and a side with one run is taken to vary as the other does. */
+static void estimate_uncertainty(const Sampling *sampling, Measurement *row)
 {
-    double spread[SIDES], variance[SIDES];
-    for (int side = OLD; side < SIDES; side++)
-        spread[side] =
-            variance_of(row->runs_ns[side], sampling[side].runs, row->change.mean_ns[side]);
+    Change *change = &row->change;
+    double spread[SIDES], freedom[SIDES], variance[SIDES];
     for (int side = OLD; side < SIDES; side++) {
-        double least = common_mean(sampling, &row->change) * sampling[side].period_ns;
-        double seen = spread[sampling[side].runs > 1 ? side : !side];
-        variance[side] = fmax(seen, least) / sampling[side].runs;
+        spread[side] = variance_of(row->runs_ns[side], sampling[side].runs, change->mean_ns[side]);
+        freedom[side] = sampling[side].runs - 1;
     }
-    double sum = variance[OLD] + variance[NEW];
-    double old_freedom = sampling[OLD].runs - 1, new_freedom = sampling[NEW].runs - 1;
-    double freedom = old_freedom + new_freedom ?: INFINITY;
-    if (old_freedom && new_freedom)
-        freedom = sum * sum /
-                  (pow(variance[OLD], 2) / old_freedom + pow(variance[NEW], 2) / new_freedom);
-    return student_critical_value(risk, freedom) * sqrt(sum);
+    double all_freedom = freedom[OLD] + freedom[NEW] ?: INFINITY;
+    double pooled = (freedom[OLD] * spread[OLD] + freedom[NEW] * spread[NEW]) / all_freedom;
+    double apart_sum = 0, pooled_sum = 0;
+    for (int side = OLD; side < SIDES; side++) {
+        double least = common_mean(sampling, change) * sampling[side].period_ns;
+        variance[side] = fmax(spread[side], least) / sampling[side].runs;
+        apart_sum += variance[side];
+        pooled_sum += fmax(pooled, least) / sampling[side].runs;
+    }
+    change->apart = change->pooled = (Uncertainty){sqrt(pooled_sum), all_freedom};
+    if (freedom[OLD] && freedom[NEW]) {
+        double doubt = pow(variance[OLD], 2) / freedom[OLD] + pow(variance[NEW], 2) / freedom[NEW];
+        change->apart = (Uncertainty){sqrt(apart_sum), pow(apart_sum, 2) / doubt};
+    }
+}
+
+static bool is_beyond(const Change *change, Uncertainty uncertainty)
+{
+    double t = fabs(change_ns(change)) / uncertainty.error_ns;
+    return t > 1 && student_tails(t, uncertainty.freedom) < change->risk;
+}
+
+double change_noise_ns(const Change *change)
+{
+    if (!change->risk)
+        return 0;
+    return fmax(
+        student_critical_value(change->risk, change->apart.freedom) * change->apart.error_ns,
+        student_critical_value(change->risk, change->pooled.freedom) * change->pooled.error_ns);
 }
 
 /* With a handful of samples no bell curve holds, but how they split between the sides is exact. */
-static bool split_is_unlikely(const Sampling *sampling, const Change *change, double risk)
+static bool split_is_unlikely(const Sampling *sampling, const Change *change)
 {
     int more = change_ns(change) > 0 ? NEW : OLD;
     double most = exposure(sampling[more]), other = exposure(sampling[!more]);
     return binomial_tail(most * change->mean_ns[more], other * change->mean_ns[!more],
-                         most / (most + other)) < risk / 2;
+                         most / (most + other)) < change->risk / 2;
 }
 
 static void measure(const Sampling *sampling, Measurement *row)
@@ -81,9 +101,10 @@ static void judge(const Sampling *sampling, Measurement *row, double risk)
     Change *change = &row->change;
     if (!common_mean(sampling, change))
         return;
-    change->noise_ns = noise_of(sampling, row, risk);
-    change->significant =
-        fabs(change_ns(change)) > change->noise_ns && split_is_unlikely(sampling, change, risk);
+    change->risk = risk;
+    estimate_uncertainty(sampling, row);
+    change->significant = is_beyond(change, change->apart) && is_beyond(change, change->pooled) &&
+                          split_is_unlikely(sampling, change);
 }
 
 static int64_t *sum_rows(const Measurement *rows, size_t count, int side, uint32_t runs)

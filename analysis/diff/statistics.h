@@ -9,7 +9,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { OLD, NEW, SIDES };
+enum {
+    OLD,
+    NEW,
+    SIDES
+};
 
 /* How one side was recorded. */
 typedef struct {
@@ -17,11 +21,19 @@ typedef struct {
     double period_ns; /* what a sample stands for */
 } Sampling;
 
+/* The standard error of a change, and its degrees of freedom. */
+typedef struct {
+    double error_ns;
+    double freedom;
+} Uncertainty;
+
 /* Times are means per run. */
 typedef struct {
     double mean_ns[SIDES];
-    double noise_ns; /* a change within this does not count */
     bool significant;
+    double risk; /* its part of the chance of a false alarm */
+    Uncertainty apart;
+    Uncertainty pooled;
 } Change;
 
 typedef struct {
@@ -31,6 +43,9 @@ typedef struct {
 
 /* Sets each row's change, and gives that of their sum. No sample is in two rows. */
 Change changes_judge(const Sampling sampling[SIDES], Measurement *rows, size_t count);
+
+/* A change within this does not count. */
+double change_noise_ns(const Change *change);
 
 static inline double change_ns(const Change *change)
 {
