@@ -1,9 +1,9 @@
 -- The private tables. The public views over them are in views.sql.
 --
--- Every row belongs to one recording and is keyed by it, so a recording is read or deleted as a
--- range of keys, and recorders that share a store never share a row. An `id` counts from 1 within
--- its recording, and so do the columns that refer to one. Where a view shows an id, it is made
--- unique in the store as recording_id << 42 | id.
+-- Every row belongs to one recording and is keyed by it, or by one of its trees, so a recording is
+-- read or deleted as ranges of keys, and recorders that share a store never share a row. Except in
+-- `tree` and `block`, an `id` counts from 1 within its recording, and so do the columns that refer
+-- to one. Where a view shows such an id, it is made unique in the store as recording_id << 42 | id.
 --
 -- Where a recording's event is not the clock, its period and its weights count events.
 --
@@ -56,6 +56,7 @@ CREATE TABLE process (
     lookup       INTEGER,
     PRIMARY KEY (recording_id, id)
 ) WITHOUT ROWID;
+CREATE INDEX process_by_view_id ON process (recording_id << 42 | id);
 CREATE INDEX process_lookup ON process (recording_id, lookup) WHERE lookup IS NOT NULL;
 
 -- A thread under one name. With no tid, it stands for all the threads of its process.
@@ -114,84 +115,56 @@ CREATE TABLE location (
     role            INTEGER NOT NULL,  -- AddressRole
     part            INTEGER NOT NULL,  -- InstructionPart
     follows_body    INTEGER NOT NULL,
-    unoptimized     INTEGER NOT NULL DEFAULT FALSE,
+    unoptimized     INTEGER NOT NULL,  -- its function has the shape of -O0
     function_offset INTEGER,           -- address less the start of its function
-    frame_count     INTEGER NOT NULL,
+    function        INTEGER,           -- these four are its outermost frame
+    file            INTEGER,
+    line            INTEGER,
+    own             INTEGER NOT NULL,
+    -- The frames inside that, innermost first: [[function,file,line,own],...], with 0 for unknown.
+    inlined         TEXT,
     lookup          INTEGER,
     PRIMARY KEY (recording_id, id)
 ) WITHOUT ROWID;
 CREATE INDEX location_lookup ON location (recording_id, lookup) WHERE lookup IS NOT NULL;
 
--- A location's inline chain. Every location has at least one frame, if only of NULLs.
-CREATE TABLE frame (
-    recording_id INTEGER NOT NULL,
-    location     INTEGER NOT NULL,
-    depth        INTEGER NOT NULL,  -- 0 is innermost; all but the last are inlined
-    function     INTEGER,
-    file         INTEGER,
-    line         INTEGER,
-    own          INTEGER NOT NULL,
-    PRIMARY KEY (recording_id, location, depth)
-) WITHOUT ROWID;
+-- Stacks that share their outer frames, and are deleted together. A recording may have many trees,
+-- and the same stack in several.
+CREATE TABLE tree (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    recording_id INTEGER NOT NULL
+);
+CREATE INDEX tree_by_recording ON tree (recording_id);
 
--- A stack is a location on top of its callers' stack, so stacks share their outer frames.
+-- A sampled stack: its own locations, then those of an earlier stack of its tree, its base.
 CREATE TABLE stack (
-    key      INTEGER PRIMARY KEY,  -- recording_id << 42 | id
-    callers  INTEGER,              -- how far below `key` that stack's is; NULL for the outermost
-    location INTEGER NOT NULL
+    key       INTEGER PRIMARY KEY,  -- tree << 20 | its number, from 1
+    base      INTEGER,              -- how far below `key` that stack's is; NULL if there is none
+    skipped   INTEGER NOT NULL,     -- so many of the base's own locations, but never all, are left out
+    locations NOT NULL              -- ids, innermost first: one as a number, or several as '7,5,6'
 );
 
--- The stacks of the always-on profile, by what they are made of. Most are not here, since they
--- come right after their callers in `stack`, and are found there.
-CREATE TABLE stack_lookup (
-    recording_id INTEGER NOT NULL,
-    callers      INTEGER NOT NULL,  -- that stack's id, or 0
-    location     INTEGER NOT NULL,
-    id           INTEGER NOT NULL,
-    PRIMARY KEY (recording_id, callers, location, id)
-) WITHOUT ROWID;
-
--- The bins of the always-on profile: one for each time_ns that it has in `total`.
-CREATE TABLE bin (
+-- Samples whose stacks are in one tree. A `record` has span_ns 0, and an entry for each sample. The
+-- always-on profile has an entry for each thread and stack, and its bins have a block or several.
+--
+-- `entries` is {"THREAD":[ENTRY,...],"THREAD+EXTRA":[...],"THREAD-EXTRA":[...]}, without spaces.
+-- ENTRY % stack_limit is the stack's number. ENTRY / stack_limit is the sample's time less time_ns
+-- in a `record`, and otherwise the count less 1. An entry weighs count * period_ns + EXTRA.
+CREATE TABLE block (
+    id           INTEGER PRIMARY KEY,
     recording_id INTEGER NOT NULL,
     time_ns      INTEGER NOT NULL,
     span_ns      INTEGER NOT NULL,
-    folds        INTEGER NOT NULL DEFAULT 0,  -- how many steps of folding it has been through
-    row_count    INTEGER NOT NULL DEFAULT 0,  -- in `total`; an upper bound until it is folded
-    samples      INTEGER NOT NULL DEFAULT 0,
-    lost         INTEGER NOT NULL DEFAULT 0,
-    truncated    INTEGER NOT NULL DEFAULT 0,
-    kernel_only  INTEGER NOT NULL DEFAULT 0,
-    PRIMARY KEY (recording_id, time_ns)
-) WITHOUT ROWID;
-CREATE INDEX bin_by_folds ON bin (recording_id, folds, time_ns);
-
--- What reports read. A `record` has one bin, with time_ns and span_ns 0.
-CREATE TABLE total (
-    recording_id INTEGER NOT NULL,
-    time_ns      INTEGER NOT NULL,
-    stack        INTEGER NOT NULL,
-    thread       INTEGER NOT NULL,
     state        INTEGER NOT NULL,  -- 0 is on the CPU
-    span_ns      INTEGER NOT NULL,
-    count        INTEGER NOT NULL,
-    extra_ns     INTEGER NOT NULL,  -- the weight is count * period_ns + extra_ns
-    PRIMARY KEY (recording_id, time_ns, stack, thread, state)
-) WITHOUT ROWID;
-
--- Each sample of a `record`.
-CREATE TABLE sample (
-    recording_id INTEGER NOT NULL,
-    offset_ns    INTEGER NOT NULL,  -- from the recording's start
-    thread       INTEGER NOT NULL,
-    state        INTEGER NOT NULL,
-    stack        INTEGER NOT NULL,
-    extra_ns     INTEGER NOT NULL,
-    PRIMARY KEY (recording_id, offset_ns, thread)
-) WITHOUT ROWID;
-
--- Rows of zeros that belong to no recording. The `samples` view joins them in place of the tables
--- that a recording's kind does not use.
-INSERT INTO sample VALUES (0, 0, 0, 0, 0, 0);
-INSERT INTO total VALUES (0, 0, 0, 0, 0, 0, 1, 0);
-INSERT INTO bin (recording_id, time_ns, span_ns) VALUES (0, 0, 0);
+    tree         INTEGER NOT NULL,  -- 0 if it has no entries
+    folds        INTEGER NOT NULL,  -- how many steps of folding it has been through
+    entry_count  INTEGER NOT NULL,
+    samples      INTEGER NOT NULL,
+    extra_ns     INTEGER NOT NULL,  -- of all entries
+    lost         INTEGER NOT NULL,
+    truncated    INTEGER NOT NULL,
+    kernel_only  INTEGER NOT NULL,
+    stack_limit  INTEGER NOT NULL,
+    entries      TEXT NOT NULL
+);
+CREATE INDEX block_by_time ON block (recording_id, time_ns, span_ns, folds, tree);

@@ -27,17 +27,28 @@ SELECT recording_id, path AS module, build_id,
        problem, missing_file
 FROM module;
 
--- The rows of `sample` for a `record`, and those of `total` for the always-on profile. The other
--- table gives its one row of zeros. An outer join would fix the order of a user's joins.
+CREATE VIEW private_heads AS
+SELECT id, time_ns, span_ns, tree, folds, entry_count, samples, extra_ns, lost, truncated,
+       kernel_only, recording_id, state
+FROM block;
+
+-- A `record`'s entries are unpacked by the first two steps, and a bin's by the last two. The other
+-- pair gives one row of zeros. So a condition on the time passes over a bin without unpacking it.
+-- Each step needs the one before, which orders them: CROSS JOIN would also order a user's joins.
 CREATE VIEW private_samples AS
-SELECT r.id AS recording_id,
-       iif(r.kind = 'record', r.start_ns + s.offset_ns, b.time_ns) AS time_ns, t.span_ns,
-       s.thread + t.thread AS thread, s.stack + t.stack AS stack, t.count,
-       t.count * r.period_ns + t.extra_ns + s.extra_ns AS weight, r.event = 'cpu-clock' AS timed
+SELECT r.id AS recording_id, b.time_ns + sample.value / b.stack_limit AS time_ns, b.span_ns,
+       CAST(iif(b.span_ns, totals.key, samples.key) AS INTEGER) AS thread,
+       b.tree << 20 | (sample.value + total.value) % b.stack_limit AS stack_id,
+       total.value / b.stack_limit + 1 AS count,
+       (total.value / b.stack_limit + 1) * r.period_ns
+           + CAST(ltrim(iif(b.span_ns, totals.key, samples.key), '0123456789') AS INTEGER) AS weight,
+       r.event = 'cpu-clock' AS timed
 FROM recording AS r
-JOIN sample AS s ON s.recording_id = iif(r.kind = 'record', r.id, 0)
-JOIN bin AS b ON b.recording_id = iif(r.kind = 'record', 0, r.id)
-JOIN total AS t ON t.recording_id = +b.recording_id AND t.time_ns = +b.time_ns;
+JOIN block AS b ON b.recording_id = +r.id
+JOIN json_each(iif(b.span_ns, '[0]', b.entries)) AS samples
+JOIN json_each(samples.value) AS sample
+JOIN json_each(iif(b.span_ns > sample.value * 0, b.entries, '0')) AS totals
+JOIN json_each(totals.value) AS total;
 
 CREATE VIEW private_threads AS
 SELECT t.recording_id, t.id, t.process, p.pid, t.tid, t.comm, p.unit
@@ -54,27 +65,54 @@ SELECT recording_id, time_ns, span_ns,
        (SELECT comm FROM thread WHERE recording_id = s.recording_id AND id = s.thread) AS comm,
        (SELECT unit FROM private_threads WHERE recording_id = s.recording_id AND id = s.thread)
            AS unit,
-       'cpu' AS state, recording_id << 42 | stack AS stack_id, count,
+       'cpu' AS state, stack_id, count,
        iif(timed, weight, NULL) AS weight_ns, iif(timed, NULL, weight) AS weight_events
 FROM private_samples AS s;
 
--- The walk up the tree gives one number for each location: the depth of its first frame << 42 | id.
+-- A location's frames. Its outermost is the 0 that is put after the others.
+CREATE VIEW private_location_frames AS
+SELECT l.recording_id, l.id AS location, f.key AS depth, l.module, l.part, l.follows_body,
+       iif(f.type = 'array', nullif(f.value ->> 0, 0), l.function) AS function,
+       iif(f.type = 'array', nullif(f.value ->> 1, 0), l.file) AS file,
+       iif(f.type = 'array', nullif(f.value ->> 2, 0), l.line) AS line,
+       iif(f.type = 'array', f.value ->> 3, l.own) AS own
+FROM location AS l
+JOIN json_each(iif(l.inlined IS NULL, '[0]', json_insert(l.inlined, '$[#]', 0))) AS f;
+
+-- The locations that have a frame of the user's code.
+CREATE VIEW private_owned AS
+SELECT recording_id, id AS location FROM location WHERE own OR inlined GLOB '*,1]*';
+
+-- The walk gives one number for each frame: the location's id, and above bit 42 which of its
+-- inlined frames it is, from 1, or 0 for its outermost.
 CREATE VIEW private_frames AS
-SELECT s.key AS stack_id, l.recording_id, (step.value >> 42) + f.depth AS depth, l.module,
-       l.address, l.part, l.follows_body, f.function, f.file, f.line, f.own,
-       f.depth < l.frame_count - 1 AS inlined
+SELECT s.key AS stack_id, l.recording_id, step.key AS depth, l.module, l.address, l.part,
+       l.follows_body, step.value >> 42 > 0 AS inlined,
+       iif(step.value >> 42, nullif(l.inlined ->> ((step.value >> 42) - 1) ->> 0, 0), l.function)
+           AS function,
+       iif(step.value >> 42, nullif(l.inlined ->> ((step.value >> 42) - 1) ->> 1, 0), l.file)
+           AS file,
+       iif(step.value >> 42, nullif(l.inlined ->> ((step.value >> 42) - 1) ->> 2, 0), l.line)
+           AS line,
+       iif(step.value >> 42, l.inlined ->> ((step.value >> 42) - 1) ->> 3, l.own) AS own
 FROM stack AS s
+CROSS JOIN tree AS t ON t.id = s.key >> 20
 CROSS JOIN json_each((
-    WITH RECURSIVE walk (next, location, depth) AS (
-        SELECT s.key - s.callers, s.location, 0
+    WITH RECURSIVE walk (locations, first, next, next_first) AS (
+        SELECT s.locations, 0, s.key - s.base, s.skipped
         UNION ALL
-        SELECT up.key - up.callers, up.location,
-               walk.depth + (SELECT frame_count FROM location
-                             WHERE recording_id = up.key >> 42 AND id = walk.location)
+        SELECT up.locations, walk.next_first, up.key - up.base, up.skipped
         FROM walk JOIN stack AS up ON up.key = walk.next)
-    SELECT json_group_array(depth << 42 | location) FROM walk)) AS step
-CROSS JOIN location AS l ON l.recording_id = s.key >> 42 AND l.id = step.value & (1 << 42) - 1
-CROSS JOIN frame AS f ON f.recording_id = +l.recording_id AND f.location = +l.id;
+    SELECT '[' || group_concat(
+               iif(place.inlined IS NULL, '',
+                   (SELECT group_concat(key + 1 << 42 | place.id) FROM json_each(place.inlined))
+                       || ',')
+               || place.id) || ']'
+    FROM walk
+    CROSS JOIN json_each('[' || walk.locations || ']') AS node ON node.key >= walk.first
+    CROSS JOIN location AS place ON place.recording_id = t.recording_id AND place.id = node.value
+    )) AS step
+CROSS JOIN location AS l ON l.recording_id = +t.recording_id AND l.id = step.value & (1 << 42) - 1;
 
 CREATE VIEW private_named_frames AS
 SELECT stack_id, depth, address, line, inlined, own, part, follows_body,
@@ -96,10 +134,10 @@ SELECT stack_id, depth, module, build_id, address, function, symbol, file, line,
        END AS part
 FROM private_named_frames;
 
--- Both profiles, which differ only in what makes a row. The walk has a row for each location on each
--- stack, so it deals in numbers alone, and names are looked up once a location. A location carries
--- the stacks that it is on as '"id":ns,...', from which a row's total counts each stack once.
--- `ownership` is 1 at a stack's innermost location with the user's code, 0 inside it, and 2 outside.
+-- Both profiles, which differ only in what makes a row. The walk has a row for each stack and each
+-- run of locations that it stands on. A run carries the stacks that it is on as '"id":ns,...', and
+-- hands them to its locations, so that a row's total can count each stack once. `owner` is the
+-- place in the run of the stack's innermost location with the user's code, or -1 outside that.
 CREATE VIEW private_profile AS
 SELECT r.id AS recording_id, grouping.value AS by_line,
        iif(r.event = 'cpu-clock', 1, NULL) AS if_time,
@@ -111,38 +149,50 @@ SELECT r.id AS recording_id, grouping.value AS by_line,
 FROM recording AS r
 JOIN json_each('[0, 1]') AS grouping
 JOIN json_each((
-    WITH RECURSIVE walk (next, location, stack, ns, leaf_samples, ownership) AS (
-        SELECT s.key - s.callers, s.location, '"' || w.stack || '":' || w.ns, w.ns, w.count,
-               EXISTS (SELECT 1 FROM frame
-                       WHERE recording_id = r.id AND location = s.location AND own)
-        FROM (SELECT stack, sum(count) AS count, sum(count) * r.period_ns + sum(extra_ns) AS ns
-              FROM total WHERE recording_id = r.id AND state = 0 GROUP BY stack) AS w
-        CROSS JOIN stack AS s ON s.key = r.id << 42 | w.stack
+    WITH RECURSIVE walk (run, first, next, next_first, stack, ns, leaf_samples, owner) AS (
+        SELECT s.key, 0, s.key - s.base, s.skipped, '"' || s.key || '":' || w.ns, w.ns, w.count,
+               (SELECT node.key FROM json_each('[' || s.locations || ']') AS node
+                CROSS JOIN private_owned ON recording_id = r.id AND location = node.value)
+        FROM (SELECT stack_id, sum(count) AS count, sum(weight) AS ns
+              FROM private_samples WHERE recording_id = r.id GROUP BY stack_id) AS w
+        CROSS JOIN stack AS s ON s.key = w.stack_id
         UNION ALL
-        SELECT s.key - s.callers, s.location, walk.stack, walk.ns, 0,
-               iif(walk.ownership, 2,
-                   EXISTS (SELECT 1 FROM frame
-                           WHERE recording_id = r.id AND location = s.location AND own))
+        SELECT s.key, walk.next_first, s.key - s.base, s.skipped, walk.stack, walk.ns, 0,
+               iif(walk.owner IS NOT NULL, -1,
+                   (SELECT node.key FROM json_each('[' || s.locations || ']') AS node
+                    CROSS JOIN private_owned ON recording_id = r.id AND location = node.value
+                    WHERE node.key >= walk.next_first))
         FROM walk JOIN stack AS s ON s.key = walk.next),
+    runs AS (
+        SELECT run, first, group_concat(stack) AS stacks, sum(leaf_samples) AS self_samples,
+               sum(iif(leaf_samples, ns, 0)) AS self_ns, max(owner) AS owner,
+               sum(iif(owner >= 0, ns, 0)) AS own_ns
+        FROM walk GROUP BY run, first),
     visit AS (
-        SELECT location, group_concat(stack) AS stacks, sum(leaf_samples) AS self_samples,
-               sum(iif(leaf_samples, ns, 0)) AS self_ns, sum(iif(ownership = 1, ns, 0)) AS own_ns
-        FROM walk GROUP BY location),
+        SELECT node.value AS location, group_concat(stacks) AS stacks,
+               sum((node.key = 0) * self_samples) AS self_samples,
+               sum((node.key = 0) * self_ns) AS self_ns,
+               sum((node.key IS owner) * own_ns) AS own_ns
+        FROM runs
+        CROSS JOIN stack AS s ON s.key = runs.run
+        CROSS JOIN json_each('[' || s.locations || ']') AS node ON node.key >= runs.first
+        GROUP BY node.value),
     hit AS (
         SELECT iif(grouping.value,
                    (SELECT path FROM file
                     WHERE recording_id = r.id AND id = f.file AND f.line IS NOT NULL),
-                   (SELECT path FROM module WHERE recording_id = r.id AND id = l.module)) AS place,
+                   (SELECT path FROM module WHERE recording_id = r.id AND id = f.module)) AS place,
                iif(grouping.value, f.line, NULL) AS row_line,
                (SELECT name FROM function WHERE recording_id = r.id AND id = f.function) AS name,
-               v.stacks, l.part, l.follows_body, (f.depth = 0) * v.self_samples AS self_samples,
+               v.stacks, f.part, f.follows_body, (f.depth = 0) * v.self_samples AS self_samples,
                (f.depth = 0) * v.self_ns AS self_ns,
-               iif(v.own_ns AND f.depth = (SELECT min(depth) FROM frame
-                                           WHERE recording_id = r.id AND location = l.id AND own),
+               iif(v.own_ns AND f.depth = (SELECT min(depth) FROM private_location_frames
+                                           WHERE recording_id = r.id AND location = v.location
+                                             AND own),
                    v.own_ns, 0) AS own_ns
         FROM visit AS v
-        CROSS JOIN location AS l ON l.recording_id = r.id AND l.id = v.location
-        CROSS JOIN frame AS f ON f.recording_id = r.id AND f.location = v.location),
+        CROSS JOIN private_location_frames AS f
+            ON f.recording_id = r.id AND f.location = v.location),
     figures AS (
         SELECT place, row_line, name, '{' || group_concat(stacks) || '}' AS stacks,
                sum(self_samples) AS self_samples, sum(self_ns) AS self_ns, sum(own_ns) AS own_ns,

@@ -4,17 +4,13 @@
 #include "common/fd.h"
 #include "store/catalog_rows.h"
 #include "store/claim.h"
-#include "store/stack_tree.h"
 
 #include <string.h>
 
-/* With these, the always-on profile's cache stays near 35 MB. */
-#define CACHED_ROWS 120000
-#define CACHED_STACKS 150000
+/* About 5 MB. */
+#define CACHED_ROWS 50000
 /* An hour at most, after which locations that are still unknown are asked about again. */
 #define CACHED_COMMITS 720
-/* A `record` that forgets its stacks stores some of them twice, which changes no figure. */
-#define CACHED_STACKS_OF_RECORD 1000000
 
 static const struct {
     const char *find;
@@ -22,7 +18,7 @@ static const struct {
 } statements[TABLE_COUNT] = {
     [TABLE_THREAD] = {"find_thread", "insert_thread"},
     [TABLE_PROCESS] = {"find_process", "insert_process"},
-    [TABLE_LOCATION] = {"find_location", "insert_location"},
+    [TABLE_LOCATION] = {"find_location", NULL},
     [TABLE_FUNCTION] = {"find_function", "insert_function"},
     [TABLE_FILE] = {"find_file", "insert_file"},
     [TABLE_MODULE] = {"find_module", "insert_module"},
@@ -38,6 +34,14 @@ static gboolean same_key(const void *one, const void *other)
     return g_string_equal(one, other);
 }
 
+static void forget_recent_threads(Catalog *catalog)
+{
+    for (size_t i = 0; i < RECENT_THREADS; i++) {
+        g_free(catalog->recent_threads[i].comm);
+        catalog->recent_threads[i] = (RecentThread){0};
+    }
+}
+
 static void catalog_clear(void *pointer)
 {
     Catalog *catalog = pointer;
@@ -47,9 +51,10 @@ static void catalog_clear(void *pointer)
     row_log_free(catalog->log);
     g_hash_table_unref(catalog->ids);
     g_hash_table_unref(catalog->module_ids);
-    g_clear_pointer(&catalog->locations, location_cache_free);
+    location_cache_free(catalog->locations);
+    new_locations_free(catalog->new_locations);
     g_string_free(catalog->scratch, true);
-    stack_tree_free(catalog->stacks);
+    forget_recent_threads(catalog);
 }
 
 Catalog *catalog_open(Session *session, bool continuous)
@@ -66,11 +71,13 @@ Catalog *catalog_open(Session *session, bool continuous)
     catalog->continuous = continuous;
     catalog->claim = store_claim_recording(store, session->recording_id, &session->error);
     catalog->log = row_log_new();
+    catalog->new_locations = new_locations_new();
+    catalog->locations = location_cache_new();
     catalog->ids = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
     catalog->module_ids = g_hash_table_new(NULL, NULL);
     catalog->scratch = g_string_new(NULL);
     session_row(session, "last_ids", NO_VALUES, catalog->last_id, TABLE_COUNT);
-    catalog->stacks = stack_tree_new(catalog);
+    memcpy(catalog->last_forgotten_id, catalog->last_id, sizeof catalog->last_id);
     if (session->error)
         return NULL;
     if (continuous)
@@ -86,48 +93,52 @@ void catalog_unref(Catalog *catalog)
 void catalog_write(const Catalog *catalog, Session *session)
 {
     row_log_write(catalog->log, session);
+    new_locations_write(catalog->new_locations, session);
+}
+
+static void forget_rows(Catalog *catalog)
+{
+    g_hash_table_remove_all(catalog->ids);
+    g_hash_table_remove_all(catalog->module_ids);
+    memcpy(catalog->last_forgotten_id, catalog->last_id, sizeof catalog->last_id);
 }
 
 void catalog_committed(Catalog *catalog)
 {
     row_log_clear(catalog->log);
-    size_t stack_limit = catalog->continuous ? CACHED_STACKS : CACHED_STACKS_OF_RECORD;
-    if (stack_tree_size(catalog->stacks) > stack_limit)
-        stack_tree_forget(catalog->stacks);
+    new_locations_clear(catalog->new_locations);
     if (!catalog->continuous)
         return;
-    if (g_hash_table_size(catalog->ids) > CACHED_ROWS) {
-        g_hash_table_remove_all(catalog->ids);
-        g_hash_table_remove_all(catalog->module_ids);
-        if (!catalog->locations)
-            catalog->locations = location_cache_new();
-    }
+    if (g_hash_table_size(catalog->ids) > CACHED_ROWS)
+        forget_rows(catalog);
     if (++catalog->commits >= CACHED_COMMITS)
         catalog_forget(catalog);
 }
 
+size_t catalog_waiting_bytes(const Catalog *catalog)
+{
+    return row_log_size_bytes(catalog->log) + new_locations_size_bytes(catalog->new_locations);
+}
+
 void catalog_forget(Catalog *catalog)
 {
-    g_hash_table_remove_all(catalog->ids);
-    g_hash_table_remove_all(catalog->module_ids);
-    stack_tree_forget(catalog->stacks);
-    if (catalog->locations) {
-        location_cache_free(catalog->locations);
-        catalog->locations = location_cache_new();
-    }
+    forget_rows(catalog);
+    forget_recent_threads(catalog);
+    location_cache_free(catalog->locations);
+    catalog->locations = location_cache_new();
     catalog->commits = 0;
 }
 
-int64_t catalog_find(Catalog *catalog, Table table, const char *name, Values values,
-                     int64_t *second)
+static int64_t find_in_store(Catalog *catalog, CatalogRow *row)
 {
     int64_t columns[2] = {0};
     Session session = session_read(catalog->store, catalog->recording_id);
-    if (session_row(&session, name, values, columns, second ? 2 : 1) && catalog->in_use)
-        id_set_add(catalog->in_use[table], columns[0]);
+    if (session_row(&session, statements[row->table].find,
+                    (Values){row->values.items, row->key_count}, columns, 2) &&
+        catalog->in_use)
+        id_set_add(catalog->in_use[row->table], columns[0]);
     session_end(&session, NULL);
-    if (second)
-        *second = columns[1];
+    row->blank = columns[1];
     return columns[0];
 }
 
@@ -165,12 +176,9 @@ int64_t catalog_row_find(Catalog *catalog, CatalogRow *row)
 {
     spell_key(catalog, row);
     int64_t id = GPOINTER_TO_SIZE(g_hash_table_lookup(catalog->ids, catalog->scratch));
-    if (id != 0 || !catalog->continuous)
+    if (id != 0 || !catalog->continuous || row->is_not_stored)
         return id;
-    int64_t blank = 0;
-    id = catalog_find(catalog, row->table, statements[row->table].find,
-                      (Values){row->values.items, row->key_count}, &blank);
-    row->blank = blank;
+    id = find_in_store(catalog, row);
     if (id != 0)
         remember_spelt(catalog, id);
     return id;
@@ -190,7 +198,10 @@ int64_t catalog_row_id(Catalog *catalog, CatalogRow *row)
     if (!catalog->continuous)
         values[0] = sql_known(0);
     values[row->values.count] = sql_number(id);
-    row_log_add(catalog->log, statements[row->table].insert,
-                (Values){values, row->values.count + 1});
+    if (row->table == TABLE_LOCATION)
+        new_locations_add(catalog->new_locations, id, (Values){values, row->values.count});
+    else
+        row_log_add(catalog->log, statements[row->table].insert,
+                    (Values){values, row->values.count + 1});
     return id;
 }

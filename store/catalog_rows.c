@@ -3,6 +3,8 @@
  * new rows close together in the index, so that a flush touches few pages. */
 #include "store/catalog_rows.h"
 
+#include "store/decimal.h"
+
 static int64_t hash_text(const char *text)
 {
     return text ? (int32_t)g_str_hash(text) : 0;
@@ -19,7 +21,7 @@ static Value salted(const Catalog *catalog, uint64_t key)
            sql_text((process)->unit), sql_known((process)->start_ns),                              \
            sql_known((process)->end_ns))
 
-int64_t catalog_process(Catalog *catalog, const ProcessInfo *process)
+static int64_t catalog_process(Catalog *catalog, const ProcessInfo *process)
 {
     CatalogRow row = {TABLE_PROCESS, PROCESS_VALUES(salted(catalog, process->key), process),
                       .key_count = 2};
@@ -60,7 +62,21 @@ int64_t catalog_thread(Catalog *catalog, int64_t process_id, uint32_t tid, const
                       VALUES(sql_number(process_id * 4096 + tid % 4096), sql_number(process_id),
                              sql_known(tid), sql_text(comm)),
                       .key_count = 4};
+    row.is_not_stored = process_id > catalog->last_forgotten_id[TABLE_PROCESS];
     return catalog_row_id(catalog, &row);
+}
+
+int64_t catalog_sample_thread(Catalog *catalog, const Sample *sample)
+{
+    RecentThread *recent = &catalog->recent_threads[sample->tid % RECENT_THREADS];
+    if (recent->process_key != sample->process->key || recent->tid != sample->tid ||
+        g_strcmp0(recent->comm, sample->comm) != 0) {
+        int64_t process_id = catalog_process(catalog, sample->process);
+        g_free(recent->comm);
+        *recent = (RecentThread){sample->process->key, sample->tid, g_strdup(sample->comm),
+                                 catalog_thread(catalog, process_id, sample->tid, sample->comm)};
+    }
+    return recent->id;
 }
 
 /* Without an identity, only the caller's key says that two modules are the same. */
@@ -83,7 +99,7 @@ static int64_t module_id(Catalog *catalog, const ModuleInfo *module,
     return id;
 }
 
-int64_t catalog_module(Catalog *catalog, const ModuleInfo *module)
+static int64_t catalog_module(Catalog *catalog, const ModuleInfo *module)
 {
     return module_id(catalog, module, catalog_row_id);
 }
@@ -129,36 +145,53 @@ void catalog_load_names(Catalog *catalog, Session *session)
     }
 }
 
-static void set_frame(Catalog *catalog, int64_t location_id, guint depth, const Frame *frame)
+static int64_t function_of(Catalog *catalog, const Frame *frame)
 {
-    CatalogRow function = FUNCTION_ROW(frame->function, frame->symbol, frame->function_line);
-    CatalogRow file = FILE_ROW(frame->file);
-    int64_t function_id = frame->function || frame->symbol ? catalog_row_id(catalog, &function) : 0;
-    int64_t file_id = frame->file ? catalog_row_id(catalog, &file) : 0;
-    row_log_add(catalog->log, "set_frame",
-                VALUES(sql_number(location_id), sql_number(depth), sql_known(function_id),
-                       sql_known(file_id), sql_known(frame->line), sql_number(frame->own)));
+    CatalogRow row = FUNCTION_ROW(frame->function, frame->symbol, frame->function_line);
+    return frame->function || frame->symbol ? catalog_row_id(catalog, &row) : 0;
 }
 
-int64_t catalog_location(Catalog *catalog, int64_t module_id, uint64_t address, AddressRole role,
-                         bool *unknown)
+static int64_t file_of(Catalog *catalog, const Frame *frame)
 {
-    LocationCache *cache = catalog->locations;
-    int64_t id = cache ? location_cache_find(cache, module_id, address, role) : 0;
-    *unknown = false;
-    if (id != 0)
-        return id;
+    CatalogRow row = FILE_ROW(frame->file);
+    return frame->file ? catalog_row_id(catalog, &row) : 0;
+}
+
+static int64_t uncached_location(Catalog *catalog, int64_t module_id, const StackEntry *entry,
+                                 NewLocationHandler handler, void *context)
+{
     CatalogRow row = {TABLE_LOCATION,
-                      VALUES(sql_number((int64_t)(((uint64_t)module_id << 24) + address)),
-                             sql_known(module_id), sql_number((int64_t)address), sql_number(role)),
+                      VALUES(sql_number((int64_t)(((uint64_t)module_id << 24) + entry->address)),
+                             sql_known(module_id), sql_number((int64_t)entry->address),
+                             sql_number(entry->role)),
                       .key_count = 4};
-    id = catalog_row_id(catalog, &row);
-    if (cache)
-        location_cache_add(cache, module_id, address, role, id);
-    if (row.added)
-        set_frame(catalog, id, 0, &(Frame){0});
-    *unknown = row.added || row.blank;
+    row.is_not_stored = module_id > catalog->last_forgotten_id[TABLE_MODULE];
+    int64_t id = catalog_row_id(catalog, &row);
+    location_cache_add(catalog->locations, module_id, entry->address, entry->role, id);
+    if ((row.added || row.blank) && entry->module && handler)
+        handler(entry, id, context);
     return id;
+}
+
+/* Outermost first, so that the callers that most stacks share get the shortest ids. */
+void catalog_sample_locations(Catalog *catalog, const Sample *sample, NewLocationHandler handler,
+                              void *context, GArray *ids)
+{
+    g_array_set_size(ids, sample->entry_count + (sample->end == STACK_TRUNCATED));
+    if (sample->end == STACK_TRUNCATED)
+        g_array_index(ids, int64_t, ids->len - 1) = catalog_marker(catalog, MARKER_TRUNCATED);
+    const ModuleInfo *module = NULL;
+    int64_t module_id = 0;
+    for (size_t i = sample->entry_count; i-- > 0;) {
+        const StackEntry *entry = &sample->entries[i];
+        if (entry->module != module) {
+            module = entry->module;
+            module_id = module ? catalog_module(catalog, module) : 0;
+        }
+        g_array_index(ids, int64_t, i) =
+            location_cache_find(catalog->locations, module_id, entry->address, entry->role)
+                ?: uncached_location(catalog, module_id, entry, handler, context);
+    }
 }
 
 int64_t catalog_marker(Catalog *catalog, Marker marker)
@@ -170,19 +203,44 @@ int64_t catalog_marker(Catalog *catalog, Marker marker)
     int64_t id = catalog_row_id(catalog, &row);
     Frame frame = {.function = marker == MARKER_TRUNCATED ? "[truncated]" : "[other]"};
     if (row.added)
-        set_frame(catalog, id, 0, &frame);
+        new_locations_describe(catalog->new_locations, id,
+                               &(LocationFacts){.function = function_of(catalog, &frame)},
+                               catalog->log);
     return id;
+}
+
+/* NULL if there are none. */
+static char *pack_inlined(Catalog *catalog, const Frame *frames, guint count)
+{
+    if (count == 0)
+        return NULL;
+    GString *text = g_string_new("[");
+    for (guint i = 0; i < count; i++) {
+        g_string_append_c(text, '[');
+        decimal_append(text, function_of(catalog, &frames[i]), ',');
+        decimal_append(text, file_of(catalog, &frames[i]), ',');
+        decimal_append(text, frames[i].line, ',');
+        decimal_append(text, frames[i].own, ']');
+        g_string_append_c(text, i + 1 < count ? ',' : ']');
+    }
+    return g_string_free(text, false);
 }
 
 void catalog_set_location(Catalog *catalog, int64_t location_id, const Location *location)
 {
-    Value id = sql_number(location_id);
-    Value frame_count = sql_number(location->frames->len);
-    row_log_add(catalog->log, "update_location",
-                VALUES(id, sql_number(location->part), sql_number(location->follows_body),
-                       sql_known((int64_t)location->function_start), frame_count,
-                       sql_number(location->unoptimized)));
-    row_log_add(catalog->log, "trim_frames", VALUES(id, frame_count));
-    for (guint depth = 0; depth < location->frames->len; depth++)
-        set_frame(catalog, location_id, depth, &g_array_index(location->frames, Frame, depth));
+    const Frame *frames = (const Frame *)location->frames->data;
+    const Frame *outermost = &frames[location->frames->len - 1];
+    g_autofree char *inlined = pack_inlined(catalog, frames, location->frames->len - 1);
+    LocationFacts facts = {
+        .function = function_of(catalog, outermost),
+        .file = file_of(catalog, outermost),
+        .line = outermost->line,
+        .own = outermost->own,
+        .follows_body = location->follows_body,
+        .unoptimized = location->unoptimized,
+        .part = location->part,
+        .function_start = location->function_start,
+        .inlined = inlined,
+    };
+    new_locations_describe(catalog->new_locations, location_id, &facts, catalog->log);
 }

@@ -10,8 +10,9 @@ typedef struct {
     /* Those of the table's insert statement, which ends with the id. The first is `lookup`. */
     Values values;
     size_t key_count; /* the first so many tell it from other rows, and go to the find statement */
-    bool added;       /* out: it is new */
-    bool blank;       /* out: it was found in the store, with nothing known about it */
+    bool is_not_stored; /* the store need not be asked */
+    bool added;         /* out: it is new */
+    bool blank;         /* out: it was found in the store, with nothing known about it */
 } CatalogRow;
 
 /* 0 if the recording has no such row. */

@@ -1,33 +1,31 @@
 #include "store/collection.h"
 
-#include "store/stack_tree.h"
+#include "store/block.h"
+#include "store/location_names.h"
 
 #include <string.h>
 
-#define MARK_ROWS 40000
-#define SWEEP_ROWS 4000
-/* Most rows are stacks, and passing one that stays costs little. */
-#define SWEEP_STACKS 60000
-#define SWEEP_DEAD_STACKS 15000
+/* Entries or nodes. Finding a block or a tree counts for some. */
+#define MARKS 200000
+#define MARKS_TO_FIND 200
+#define LISTED_BLOCKS 256
+#define SWEEP_ROWS 8000
 
-/* A row's id, and the ids that it refers to, or 0. */
 typedef struct {
     int64_t id;
-    int64_t references[2];
+    int64_t process;
 } Swept;
 
 static const struct {
     const char *list;
     const char *deletions[2]; /* each takes a range of ids */
-    Table referred[2];
 } sweeps[TABLE_COUNT] = {
-    [TABLE_STACK] = {"sweep_stacks", {"drop_stacks"}, {TABLE_STACK, TABLE_LOCATION}},
-    [TABLE_THREAD] = {"sweep_threads", {"drop_threads"}, {TABLE_PROCESS}},
-    [TABLE_PROCESS] = {"sweep_processes", {"drop_processes"}, {0}},
-    [TABLE_LOCATION] = {"sweep_locations", {"drop_locations", "drop_frames"}, {TABLE_MODULE}},
-    [TABLE_FUNCTION] = {"sweep_functions", {"drop_functions"}, {0}},
-    [TABLE_FILE] = {"sweep_files", {"drop_files"}, {0}},
-    [TABLE_MODULE] = {"sweep_modules", {"drop_modules"}, {0}},
+    [TABLE_THREAD] = {"sweep_threads", {"drop_threads"}},
+    [TABLE_PROCESS] = {"sweep_processes", {"drop_processes"}},
+    [TABLE_LOCATION] = {"sweep_locations", {"drop_locations"}},
+    [TABLE_FUNCTION] = {"sweep_functions", {"drop_functions"}},
+    [TABLE_FILE] = {"sweep_files", {"drop_files"}},
+    [TABLE_MODULE] = {"sweep_modules", {"drop_modules"}},
 };
 
 Collection collection_start(Catalog *catalog)
@@ -36,8 +34,7 @@ Collection collection_start(Catalog *catalog)
     catalog->in_use = g_new(IdSet *, TABLE_COUNT);
     for (Table table = 0; table < TABLE_COUNT; table++)
         catalog->in_use[table] = id_set_new();
-    Collection collection = {.active = true, .marking = true, .last_total.time_ns = INT64_MIN};
-    collection.stack_batch = SWEEP_DEAD_STACKS;
+    Collection collection = {.phase = COLLECTION_MARKING_BLOCKS};
     memcpy(collection.last_id, catalog->last_id, sizeof collection.last_id);
     return collection;
 }
@@ -49,33 +46,42 @@ void collection_end(Catalog *catalog)
     g_clear_pointer(&catalog->in_use, g_free);
 }
 
-static void mark_totals(Collection *collection, IdSet **in_use, Session *session)
+static void mark_thread(const BlockEntry *entry, void *threads)
 {
-    Total *last = &collection->last_total;
-    g_autoptr(GArray) rows = session_rows(session, "read_totals",
-                                          VALUES(sql_number(last->time_ns), sql_number(last->stack),
-                                                 sql_number(last->thread), sql_number(last->state),
-                                                 sql_number(MARK_ROWS)),
-                                          sizeof(Total));
-    for (guint i = 0; i < rows->len; i++) {
-        *last = g_array_index(rows, Total, i);
-        id_set_add(in_use[TABLE_STACK], last->stack);
-        id_set_add(in_use[TABLE_THREAD], last->thread);
-    }
-    collection->marking = rows->len == MARK_ROWS;
+    id_set_add(threads, entry->thread);
 }
 
-static void mark_references(Table table, const Swept *row, IdSet **in_use, Session *session)
+static void mark_blocks(Collection *collection, IdSet **in_use, Session *session)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(row->references); i++)
-        if (row->references[i] != 0)
-            id_set_add(in_use[sweeps[table].referred[i]], row->references[i]);
-    if (table != TABLE_LOCATION)
-        return;
-    sqlite3_stmt *frame = session_query(session, "frame_names", VALUES(sql_number(row->id)));
-    while (session_next(session, frame)) {
-        id_set_add(in_use[TABLE_FUNCTION], sqlite3_column_int64(frame, 0));
-        id_set_add(in_use[TABLE_FILE], sqlite3_column_int64(frame, 1));
+    g_autoptr(GArray) heads =
+        session_rows(session, "next_blocks",
+                     VALUES(sql_number(collection->last_block_id), sql_number(LISTED_BLOCKS)),
+                     sizeof(BlockHead));
+    guint done = 0;
+    for (int64_t marks = 0; done < heads->len && marks < MARKS; done++) {
+        const BlockHead *head = &g_array_index(heads, BlockHead, done);
+        block_read(session, head, mark_thread, in_use[TABLE_THREAD]);
+        collection->last_block_id = head->id;
+        marks += head->entry_count + MARKS_TO_FIND;
+    }
+    if (done == heads->len && done < LISTED_BLOCKS)
+        collection->phase = COLLECTION_MARKING_TREES;
+}
+
+static void mark_trees(Collection *collection, IdSet **in_use, Session *session)
+{
+    for (int64_t marks = 0; marks < MARKS;) {
+        int64_t id =
+            session_value(session, "next_tree", VALUES(sql_number(collection->last_tree_id)));
+        if (id == 0) {
+            collection->phase = COLLECTION_SWEEPING;
+            return;
+        }
+        g_autoptr(StackTree) tree = stack_tree_read(session, id);
+        for (guint node = 1; node < tree->nodes->len; node++)
+            id_set_add(in_use[TABLE_LOCATION], stack_tree_node(tree, node).location);
+        collection->last_tree_id = id;
+        marks += tree->nodes->len + MARKS_TO_FIND;
     }
 }
 
@@ -86,25 +92,19 @@ static void delete_range(Table table, int64_t first_id, int64_t last_id, Session
                     VALUES(sql_number(first_id), sql_number(last_id)));
 }
 
-static void sweep(Collection *collection, IdSet **in_use, Session *session)
+/* Gives the number of rows that it looked at. */
+static guint sweep(Collection *collection, IdSet **in_use, guint limit, Session *session)
 {
     Table table = collection->table;
-    guint limit = table == TABLE_STACK ? collection->stack_batch : SWEEP_ROWS;
+    int64_t top_id = collection->last_id[table];
     g_autoptr(GArray) rows = session_rows(
-        session, sweeps[table].list,
-        VALUES(sql_number(collection->last_id[table]), sql_number(limit)), sizeof(Swept));
-    guint dropped = 0;
+        session, sweeps[table].list, VALUES(sql_number(top_id), sql_number(limit)), sizeof(Swept));
     int64_t garbage_top_id = 0; /* of the run of garbage that is being passed */
     for (guint i = 0; i < rows->len; i++) {
         const Swept *row = &g_array_index(rows, Swept, i);
         bool used = id_set_contains(in_use[table], row->id);
-        if (used)
-            mark_references(table, row, in_use, session);
-        else if (table == TABLE_STACK && stack_needs_lookup(row->id, row->references[0]))
-            session_run(session, "drop_stack_lookup",
-                        VALUES(sql_number(row->id), sql_number(row->references[0]),
-                               sql_number(row->references[1])));
-        dropped += !used;
+        if (used && row->process != 0)
+            id_set_add(in_use[TABLE_PROCESS], row->process);
         if (!used && garbage_top_id == 0)
             garbage_top_id = row->id;
         if (garbage_top_id != 0 && (used || i + 1 == rows->len)) {
@@ -113,15 +113,20 @@ static void sweep(Collection *collection, IdSet **in_use, Session *session)
         }
         collection->last_id[table] = row->id - 1;
     }
-    collection->stack_batch = dropped > limit / 8 ? SWEEP_DEAD_STACKS : SWEEP_STACKS;
-    if (rows->len < limit)
-        collection->active = ++collection->table < TABLE_COUNT;
+    if (table == TABLE_LOCATION)
+        location_names_mark(session, (IdRange){collection->last_id[table] + 1, top_id}, in_use);
+    if (rows->len < limit && ++collection->table == TABLE_COUNT)
+        collection->phase = COLLECTION_IDLE;
+    return rows->len;
 }
 
 void collection_slice(Collection *collection, Catalog *catalog, Session *session)
 {
-    if (collection->marking)
-        mark_totals(collection, catalog->in_use, session);
+    if (collection->phase == COLLECTION_MARKING_BLOCKS)
+        mark_blocks(collection, catalog->in_use, session);
+    else if (collection->phase == COLLECTION_MARKING_TREES)
+        mark_trees(collection, catalog->in_use, session);
     else
-        sweep(collection, catalog->in_use, session);
+        for (guint left = SWEEP_ROWS; left > 0 && collection->phase == COLLECTION_SWEEPING;)
+            left -= sweep(collection, catalog->in_use, left, session);
 }

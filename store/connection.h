@@ -17,8 +17,10 @@ struct Store {
     char *path;
     sqlite3 *database;
     GHashTable *statements; /* by name, prepared on first use: see session.h */
-    bool accepted;          /* it is a store that this release may write to */
-    int daemon_claim;       /* a descriptor, or -1 */
+    void (*take)(sqlite3_value **row, void *context); /* see session_scan() */
+    void *take_context;
+    bool accepted;    /* it is a store that this release may write to */
+    int daemon_claim; /* a descriptor, or -1 */
     int64_t wal_limit_pages;
     GThread *checkpointer; /* works off a long log; NULL if none was started */
     int checkpointer_done; /* atomic */

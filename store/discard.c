@@ -1,8 +1,10 @@
 #include "store/discard.h"
 
 #include "store/claim.h"
+#include "store/stack_tree.h"
 
 #define SLICE_ROWS 10000
+#define SLICE_BLOCKS 64
 
 bool discard_recording(Session *session)
 {
@@ -10,17 +12,27 @@ bool discard_recording(Session *session)
     return session_run(session, "delete_recording", NO_VALUES) != 0;
 }
 
+/* False if there is nothing left of them. */
+static bool discard_samples(Session *session)
+{
+    if (session_run(session, "discard_blocks", VALUES(sql_number(SLICE_BLOCKS))) == SLICE_BLOCKS)
+        return true;
+    int64_t tree_id = session_value(session, "next_tree", VALUES(sql_number(0)));
+    if (tree_id != 0)
+        stack_tree_delete_slice(session, tree_id);
+    return tree_id != 0;
+}
+
 bool discard_slice(Session *session)
 {
     static const char *const statements[] = {
-        "discard_samples",   "discard_totals", "discard_bins",          "discard_processes",
-        "discard_threads",   "discard_stacks", "discard_stack_lookups", "discard_frames",
-        "discard_locations", "discard_files",  "discard_functions",     "discard_modules",
+        "discard_processes", "discard_threads",   "discard_locations",
+        "discard_files",     "discard_functions", "discard_modules",
     };
     int64_t own_id = session->recording_id;
     session->recording_id = session_value(session, "first_discarded", NO_VALUES);
     bool found = session->recording_id != 0;
-    int64_t left = found ? SLICE_ROWS : 0;
+    int64_t left = found && !discard_samples(session) ? SLICE_ROWS : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(statements) && left > 0; i++)
         left -= session_run(session, statements[i], VALUES(sql_number(left)));
     if (left > 0)

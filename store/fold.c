@@ -1,8 +1,6 @@
 #include "store/fold.h"
 
-#include "store/stack_tree.h"
-
-#define SLICE_ROWS 3000
+#define DAY_NS (24 * 3600 * NS_PER_SECOND)
 #define SHORT_LIFE_NS (60 * NS_PER_SECOND)
 
 typedef struct {
@@ -30,41 +28,64 @@ enum {
 
 typedef struct {
     const Rule *rule;
-    const Bin *bin;
     Catalog *catalog;
     Session *session;
     GHashTable *threads[2]; /* what each thread becomes: with its stack, and in "[other]" */
 } Slice;
 
-Fold fold_start(const Bin *bin, int wanted_folds)
+/* A stack of the source tree. */
+typedef struct {
+    int64_t samples;
+    uint32_t folded; /* its number in the target tree; 0 until that is known */
+    bool is_other;
+} Fate;
+
+void folder_clear(Folder *folder)
 {
-    Fold fold = {.active = true, .bin = *bin, .last = total_before(bin->time_ns)};
-    /* The second fold does all that the first does. */
-    if (bin->folds == 0 && wanted_folds > 1)
-        fold.bin.folds = 1;
-    return fold;
+    g_clear_pointer(&folder->source, stack_tree_unref);
+    for (size_t i = 0; i < FOLD_COUNT; i++)
+        g_clear_pointer(&folder->targets[i].tree, stack_tree_unref);
+    folder->written = NULL;
 }
 
-int64_t other_stack(Catalog *catalog)
+void folder_leave_tree(Folder *folder, int64_t tree_id)
 {
-    return stack_tree_push(catalog->stacks, 0, catalog_marker(catalog, MARKER_OTHER));
+    if (folder->source && folder->source->id == tree_id)
+        g_clear_pointer(&folder->source, stack_tree_unref);
+    for (size_t i = 0; i < FOLD_COUNT; i++)
+        if (folder->targets[i].tree && folder->targets[i].tree->id == tree_id)
+            g_clear_pointer(&folder->targets[i].tree, stack_tree_unref);
 }
 
-static int64_t folded_stack(const Slice *slice, int64_t stack_id)
+void folder_committed(Folder *folder)
 {
-    if (slice->rule->rare_one_in == 0)
-        return stack_id;
-    int64_t enough = MAX(2, slice->bin->samples / slice->rule->rare_one_in);
-    Values key = VALUES(sql_number(slice->bin->time_ns), sql_number(stack_id), sql_number(enough));
-    if (session_value(slice->session, "count_stack", key) >= enough)
-        return stack_id;
+    if (folder->written)
+        stack_tree_committed(g_steal_pointer(&folder->written));
+}
 
-    int64_t other_id = other_stack(slice->catalog);
-    if (!slice->rule->keeps_leaf || stack_id == other_id)
-        return other_id;
-    int64_t leaf_id = session_value(slice->session, "stack_leaf", VALUES(sql_number(stack_id)));
-    return slice->session->error ? stack_id
-                                 : stack_tree_push(slice->catalog->stacks, other_id, leaf_id);
+/* A tree may have grown since it was read. */
+static const StackTree *source_of(Folder *folder, const Block *block, Session *session)
+{
+    bool has_all = folder->source && folder->source->id == block->head.tree_id;
+    for (guint i = 0; has_all && i < block->entries->len; i++)
+        has_all = g_array_index(block->entries, BlockEntry, i).stack < folder->source->leaves->len;
+    if (!has_all) {
+        g_clear_pointer(&folder->source, stack_tree_unref);
+        folder->source = stack_tree_read(session, block->head.tree_id);
+    }
+    return folder->source;
+}
+
+static StackTree *target_of(Folder *folder, const BlockHead *folded, uint32_t most_nodes)
+{
+    typeof(&folder->targets[0]) target = &folder->targets[folded->folds - 1];
+    int64_t day_ns = bin_start_ns(folded->time_ns, DAY_NS);
+    if (!target->tree || target->day_ns != day_ns || target->tree->nodes->len >= most_nodes) {
+        g_clear_pointer(&target->tree, stack_tree_unref);
+        target->tree = stack_tree_new();
+        target->day_ns = day_ns;
+    }
+    return target->tree;
 }
 
 static int64_t merged_thread(const Slice *slice, sqlite3_stmt *thread, bool by_unit)
@@ -96,56 +117,91 @@ static int64_t folded_thread(const Slice *slice, int64_t thread_id, bool by_unit
     return folded_id;
 }
 
-/* All is decided before a row moves, as moving one changes how rare its stacks are. */
-static GArray *fold_rows(const Slice *slice, GArray *rows)
+static Fate *fate_of(Fate *fates, const StackTree *source, uint32_t stack)
 {
-    GArray *folded = g_array_copy(rows);
-    bool has_other = slice->rule->rare_one_in != 0 && !slice->rule->keeps_leaf;
-    int64_t other_id = has_other ? other_stack(slice->catalog) : 0;
-    int64_t from_id = 0;
-    int64_t to_id = 0;
-    for (guint i = 0; i < folded->len; i++) {
-        Total *row = &g_array_index(folded, Total, i);
-        if (row->stack != from_id) {
-            from_id = row->stack;
-            to_id = folded_stack(slice, from_id);
+    return &fates[stack < source->leaves->len ? stack : 0];
+}
+
+/* Gives each entry its stack in `target` and its thread. */
+static void fold_entries(const Slice *slice, Block *block, const StackTree *source,
+                         StackTree *target)
+{
+    BlockEntry *entries = (BlockEntry *)block->entries->data;
+    g_autofree Fate *fates = g_new0(Fate, source->leaves->len);
+    for (guint i = 0; i < block->entries->len; i++)
+        fate_of(fates, source, entries[i].stack)->samples += entries[i].count;
+
+    int64_t enough = MAX(2, block->head.samples / slice->rule->rare_one_in);
+    int64_t other_id = catalog_marker(slice->catalog, MARKER_OTHER);
+    g_autoptr(GArray) locations = g_array_new(false, false, sizeof(int64_t));
+    for (guint i = 0; i < block->entries->len; i++) {
+        Fate *fate = fate_of(fates, source, entries[i].stack);
+        if (fate->folded == 0) {
+            int64_t leaf_id =
+                stack_tree_node(source, stack_tree_leaf(source, entries[i].stack)).location;
+            bool is_rare = fate->samples < enough;
+            fate->is_other = leaf_id == other_id || (is_rare && !slice->rule->keeps_leaf);
+            if (is_rare) {
+                const int64_t kept[] = {leaf_id, other_id};
+                g_array_append_vals(g_array_set_size(locations, 0), kept + fate->is_other,
+                                    2 - fate->is_other);
+            } else {
+                stack_tree_locations(source, entries[i].stack, locations);
+            }
+            fate->folded = stack_tree_add(target, locations);
         }
-        row->stack = to_id;
-        row->thread = folded_thread(slice, row->thread, to_id == other_id);
+        entries[i].stack = fate->folded;
+        entries[i].thread = folded_thread(slice, entries[i].thread, fate->is_other);
     }
-    return folded;
 }
 
-static bool same_key(const Total *one, const Total *other)
+static void fold_threads(const Slice *slice, Block *block)
 {
-    return one->stack == other->stack && one->thread == other->thread;
+    for (guint i = 0; i < block->entries->len; i++) {
+        BlockEntry *entry = &g_array_index(block->entries, BlockEntry, i);
+        entry->thread = folded_thread(slice, entry->thread, false);
+    }
 }
 
-/* A row that moves further on is met again, and then stays as it is. */
-int64_t fold_slice(Fold *fold, Catalog *catalog, Session *session)
+/* Entries that have become alike add up, also with those that the bin has there already. */
+static void write_folded(const Block *block, Session *session)
 {
+    int64_t cost = 0;
+    bool joins = block->head.folds > 1;
+    g_auto(Block) sum = block_make(0, 0);
+    sum.head = block->head;
+    sum.head.samples = sum.head.extra_ns = 0;
+    for (guint i = 0; i < block->entries->len; i++)
+        block_add(&sum, &g_array_index(block->entries, BlockEntry, i));
+    block_write(&sum, session);
+    if (joins && session_value(session, "count_blocks_in_bin",
+                               VALUES(sql_number(sum.head.time_ns), sql_number(sum.head.span_ns),
+                                      sql_number(sum.head.tree_id))) > 1) {
+        g_auto(Block) all = bins_take(session, &sum.head, INT64_MAX, &cost);
+        block_write(&all, session);
+    }
+}
+
+int64_t fold_slice(Folder *folder, const BlockHead *head, int wanted_folds, uint32_t most_nodes,
+                   Catalog *catalog, Session *session)
+{
+    /* The second fold does all that the first does. */
+    int64_t folds = MAX(head->folds + 1, MIN(wanted_folds, 2));
+    int64_t cost = 0;
+    g_auto(Block) block = bins_take(session, head, folds, &cost);
+    block.head.folds = folds;
+
     g_autoptr(GHashTable) with_stack = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) in_other = g_hash_table_new(NULL, NULL);
-    Slice slice = {&rules[fold->bin.folds], &fold->bin, catalog, session, {with_stack, in_other}};
-    g_autoptr(GArray) rows = bin_read(session, &fold->last, SLICE_ROWS);
-    g_autoptr(GArray) folded = fold_rows(&slice, rows);
-
-    int64_t moved = 0;
-    for (guint i = 0; i < rows->len; i++) {
-        fold->last = g_array_index(rows, Total, i);
-        if (!same_key(&fold->last, &g_array_index(folded, Total, i)))
-            total_delete(&fold->last, session);
+    Slice slice = {&rules[folds - 1], catalog, session, {with_stack, in_other}};
+    if (slice.rule->rare_one_in == 0 || block.entries->len == 0) {
+        fold_threads(&slice, &block);
+    } else {
+        folder->written = target_of(folder, &block.head, most_nodes);
+        fold_entries(&slice, &block, source_of(folder, &block, session), folder->written);
+        stack_tree_write(folder->written, session);
+        block.head.tree_id = folder->written->id;
     }
-    for (guint i = 0; i < rows->len; i++) {
-        const Total *row = &g_array_index(folded, Total, i);
-        if (!same_key(row, &g_array_index(rows, Total, i))) {
-            total_write(row, session);
-            moved++;
-        }
-    }
-    fold->active = rows->len == SLICE_ROWS;
-    if (!fold->active)
-        session_run(session, "note_folded",
-                    VALUES(sql_number(fold->bin.time_ns), sql_number(fold->bin.folds + 1)));
-    return moved;
+    write_folded(&block, session);
+    return block.entries->len;
 }

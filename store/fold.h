@@ -7,6 +7,9 @@
  *   3. A stack that is still rare becomes "[other]" alone, by unit.
  *   4. All processes merge as in 2, and more stacks count as rare.
  *   5. Still more do.
+ *
+ * From the second on, the stacks that stay are copied to a tree that this step's bins of one day
+ * share. So the tree that they came from can go as a whole.
  */
 #pragma once
 
@@ -15,18 +18,24 @@
 
 #define FOLD_COUNT 5
 
-/* Taking one bin through its next fold. */
+/* The trees that are kept from one slice to the next. All zeros is one without any. */
 typedef struct {
-    bool active;
-    Bin bin;
-    Total last; /* the key of the last row that was looked at */
-} Fold;
+    StackTree *source;
+    struct {
+        StackTree *tree;
+        int64_t day_ns;
+    } targets[FOLD_COUNT];
+    StackTree *written; /* the target of the last slice, or NULL */
+} Folder;
 
-Fold fold_start(const Bin *bin, int wanted_folds);
+void folder_clear(Folder *folder);
 
-/* The stack that is "[other]" alone. */
-int64_t other_stack(Catalog *catalog);
+/* Makes no further use of that tree. */
+void folder_leave_tree(Folder *folder, int64_t tree_id);
 
-/* Gives the number of rows that changed. The caller writes the catalog's rows in the same
- * transaction. */
-int64_t fold_slice(Fold *fold, Catalog *catalog, Session *session);
+/* Takes that block, and some others of its bin, one fold towards `wanted_folds`. Gives the number
+ * of their entries. The caller writes the catalog's rows in the same transaction, and then calls
+ * folder_committed(), or folder_clear() if that failed. */
+int64_t fold_slice(Folder *folder, const BlockHead *head, int wanted_folds, uint32_t most_nodes,
+                   Catalog *catalog, Session *session);
+void folder_committed(Folder *folder);

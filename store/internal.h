@@ -6,10 +6,18 @@
 
 #include <sqlite3.h>
 
-/* A stack's key, and an id that a view shows, is recording_id << STORE_ID_BITS | id. */
+/* An id that a view shows is recording_id << STORE_ID_BITS | id. */
 #define STORE_ID_BITS 42
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+
+/* An array whose element 0 is zeros, and stands for "none". */
+static inline GArray *array_with_blank(size_t element_bytes)
+{
+    GArray *array = g_array_set_size(g_array_new(false, false, element_bytes), 1);
+    memset(array->data, 0, element_bytes);
+    return array;
+}
 
 sqlite3 *store_database(const Store *store);
 

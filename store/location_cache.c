@@ -1,7 +1,7 @@
 #include "store/location_cache.h"
 
-/* 8 MB. */
-#define SET_BITS 17
+/* 4 MB. */
+#define SET_BITS 16
 #define WAYS 4
 
 typedef struct {

@@ -1,8 +1,7 @@
 #include "store/recording_writer.h"
 
 #include "common/clock.h"
-#include "store/fold.h"
-#include "store/stack_tree.h"
+#include "store/catalog.h"
 #include "store/tally.h"
 #include "store/writer_internal.h"
 
@@ -19,6 +18,7 @@
 struct RecordingWriter {
     Catalog *catalog;
     Tally *tally;
+    GArray *locations; /* of the sample at hand */
     NewLocationHandler handler;
     void *context;
     uint64_t dropped;
@@ -57,7 +57,8 @@ static RecordingWriter *start(Store *store, const RecordingInfo *info, bool cont
 
     RecordingWriter *writer = g_new0(RecordingWriter, 1);
     writer->catalog = g_steal_pointer(&catalog);
-    writer->tally = tally_new(continuous, info->start_ns, period_ns);
+    writer->tally = tally_new(continuous, period_ns);
+    writer->locations = g_array_new(false, false, sizeof(int64_t));
     writer->handler = handler;
     writer->context = context;
     writer->room_bytes = SIZE_MAX;
@@ -79,7 +80,7 @@ RecordingWriter *recording_writer_new_continuous(Store *store, const RecordingIn
         return NULL;
     /* Retention may have kept the catalog, and the last writer's questions have gone with it. */
     Catalog *kept = store->continuous_catalog;
-    if (kept && row_log_size_bytes(kept->log) == 0)
+    if (kept && catalog_waiting_bytes(kept) == 0)
         catalog_forget(kept);
     store->continuous_writer = start(store, info, true, handler, context, error);
     return store->continuous_writer;
@@ -90,6 +91,7 @@ void recording_writer_free(RecordingWriter *writer)
     if (writer->catalog->continuous)
         writer->catalog->store->continuous_writer = NULL;
     tally_free(writer->tally);
+    g_array_unref(writer->locations);
     catalog_unref(writer->catalog);
     g_free(writer);
 }
@@ -102,7 +104,7 @@ int64_t recording_writer_id(const RecordingWriter *writer)
 /* In memory, which is more than it takes in the store. */
 static size_t waiting_bytes(const RecordingWriter *writer)
 {
-    return row_log_size_bytes(writer->catalog->log) + tally_size_bytes(writer->tally);
+    return catalog_waiting_bytes(writer->catalog) + tally_size_bytes(writer->tally);
 }
 
 static void add_folded(RecordingWriter *writer, const Sample *sample)
@@ -110,7 +112,9 @@ static void add_folded(RecordingWriter *writer, const Sample *sample)
     Catalog *catalog = writer->catalog;
     int64_t process_id = catalog_process_group(catalog, sample->process->unit, NULL, sql_known(0));
     int64_t thread_id = catalog_thread(catalog, process_id, 0, NULL);
-    tally_add(writer->tally, sample, other_stack(catalog), thread_id);
+    g_array_set_size(writer->locations, 1);
+    g_array_index(writer->locations, int64_t, 0) = catalog_marker(catalog, MARKER_OTHER);
+    tally_add(writer->tally, sample, writer->locations, thread_id);
     writer->folded++;
 }
 
@@ -127,10 +131,8 @@ void recording_writer_add_sample(RecordingWriter *writer, const Sample *sample)
         add_folded(writer, sample);
         return;
     }
-    int64_t process_id = catalog_process(catalog, sample->process);
-    int64_t thread_id = catalog_thread(catalog, process_id, sample->tid, sample->comm);
-    int64_t stack_id = stack_tree_add(catalog->stacks, sample, writer->handler, writer->context);
-    tally_add(writer->tally, sample, stack_id, thread_id);
+    catalog_sample_locations(catalog, sample, writer->handler, writer->context, writer->locations);
+    tally_add(writer->tally, sample, writer->locations, catalog_sample_thread(catalog, sample));
 }
 
 void recording_writer_add_lost(RecordingWriter *writer, uint64_t count)
@@ -161,9 +163,15 @@ uint64_t recording_writer_folded(const RecordingWriter *writer)
     return writer->folded;
 }
 
-void recording_writer_set_room(RecordingWriter *writer, int64_t room_bytes)
+void recording_writer_set_room(RecordingWriter *writer, int64_t room_bytes, uint32_t tree_nodes)
 {
     writer->room_bytes = MAX(room_bytes, LEAST_ROOM_BYTES);
+    tally_limit_trees(writer->tally, tree_nodes);
+}
+
+bool recording_writer_leave_tree(RecordingWriter *writer, int64_t tree_id)
+{
+    return tally_leave_tree(writer->tally, tree_id);
 }
 
 bool recording_writer_is_laden(const RecordingWriter *writer)
@@ -198,7 +206,7 @@ bool recording_writer_commit(RecordingWriter *writer, Session *session, int64_t 
     if (!session_end(session, error))
         return false;
     catalog_committed(writer->catalog);
-    tally_clear(writer->tally);
+    tally_committed(writer->tally);
     writer->committed_ns = now_ns;
     return true;
 }
@@ -206,7 +214,7 @@ bool recording_writer_commit(RecordingWriter *writer, Session *session, int64_t 
 bool recording_writer_flush(RecordingWriter *writer, int64_t now_ns, GError **error)
 {
     Catalog *catalog = writer->catalog;
-    bool idle = tally_is_empty(writer->tally) && row_log_size_bytes(catalog->log) == 0;
+    bool idle = tally_is_empty(writer->tally) && catalog_waiting_bytes(catalog) == 0;
     if (idle && catalog->continuous && ABS(now_ns - writer->committed_ns) < IDLE_COMMIT_NS)
         return true;
     Session session = session_begin(catalog->store, catalog->recording_id, STORE_BRIEF_WAIT_MS);

@@ -1,8 +1,9 @@
 /* Decides what a slice does. Each is one transaction, and only one that commits counts as progress.
  *
  * Past the high-water mark, relief goes through the stages below until the store is under the low
- * mark. What a row frees is known only after a collection, so relief comes in rounds: give up the
- * share of the rows by which the store is too large, collect, and measure again.
+ * mark. Blocks and trees free their room at once, but threads and symbols only after a collection.
+ * So relief comes in rounds: give up at most the share of the entries by which the store is too
+ * large, collect, and measure again.
  */
 #include "store/retention.h"
 
@@ -23,7 +24,10 @@
 #define HOUR_NS (3600 * NS_PER_SECOND)
 /* Free pages that may stay in the file, to be used again. */
 #define SPARE_BYTES (INT64_C(64) << 20)
-/* Garbage of less than one row in this many is not worth a collection of its own. */
+/* Room comes back a tree at a time, so a tree takes at most a few percent of the limit. */
+#define LIMIT_BYTES_A_NODE 256
+#define LEAST_TREE_NODES 1000
+/* Garbage of less than one entry in this many is not worth a collection of its own. */
 #define NEGLIGIBLE_ONE_IN 256
 
 /* After the last of these, the oldest is deleted. */
@@ -33,15 +37,15 @@ static const struct {
 } stages[] = {{1, true}, {2, true}, {3, true}, {2, false}, {3, false}, {4, false}, {5, false}};
 
 typedef struct {
-    Fold fold;
     Collection collection;
     bool wants_collection;
-    int64_t garbage_rows; /* totals changed or deleted since the last collection */
+    bool may_have_unused_trees;
+    int64_t garbage_entries; /* entries changed or deleted since the last collection */
     int64_t collected_ns;
     int64_t merged_minute_ns;
     bool relieving;
     size_t stage;
-    int64_t owed_rows; /* in this round */
+    int64_t owed_entries; /* in this round */
     bool vacuuming;
 } Progress;
 
@@ -51,7 +55,9 @@ struct Retention {
     int wait_ms;
     Catalog *catalog; /* NULL while there is no always-on profile */
     Progress progress;
-    bool shrunk; /* by this slice; the file is cut only when the log is emptied */
+    Folder folder;
+    bool has_folded; /* in this slice */
+    bool shrunk;     /* by this slice; the file is cut only when the log is emptied */
     int64_t last_now_ns;
     int64_t trusted_ns; /* the last time that did not follow a leap of the clock */
     int64_t doubt_until_ns;
@@ -64,7 +70,9 @@ Retention *retention_new(Store *store, const RetentionLimits *limits, GError **e
     Retention *retention = g_new0(Retention, 1);
     retention->store = store;
     retention->wait_ms = STORE_BRIEF_WAIT_MS;
-    retention->progress.garbage_rows = 1; /* an earlier daemon may have left some */
+    /* An earlier daemon may have left some. */
+    retention->progress.garbage_entries = 1;
+    retention->progress.may_have_unused_trees = true;
     retention_set_limits(retention, limits);
     return retention;
 }
@@ -75,6 +83,7 @@ void retention_free(Retention *retention)
         collection_end(retention->catalog);
         catalog_unref(retention->catalog);
     }
+    folder_clear(&retention->folder);
     g_free(retention);
 }
 
@@ -134,6 +143,12 @@ static int64_t wal_share_bytes(const Retention *retention)
                MIN(retention->limits.max_size_bytes / 6, STORE_WAL_BYTES));
 }
 
+static uint32_t tree_nodes(const Retention *retention)
+{
+    return CLAMP(percent_of_limit(retention, 100) / LIMIT_BYTES_A_NODE, LEAST_TREE_NODES,
+                 TREE_CONTINUOUS_NODES);
+}
+
 static void tell_writer_its_room(const Retention *retention)
 {
     Store *store = retention->store;
@@ -141,19 +156,20 @@ static void tell_writer_its_room(const Retention *retention)
     int64_t room_bytes = percent_of_limit(retention, CEILING) - wal_share_bytes(retention) -
                          read_used_bytes(&session);
     if (session_end(&session, NULL) && store->continuous_writer)
-        recording_writer_set_room(store->continuous_writer, room_bytes);
+        recording_writer_set_room(store->continuous_writer, room_bytes, tree_nodes(retention));
 }
 
-static int64_t count_rows(Session *session)
+static int64_t count_entries(Session *session)
 {
-    return session_value(session, "count_rows", NO_VALUES);
+    return session_value(session, "count_entries", NO_VALUES);
 }
 
-static void note_garbage(Progress *progress, int64_t rows)
+static void note_garbage(Progress *progress, int64_t entries)
 {
-    progress->garbage_rows += rows;
-    progress->owed_rows -= rows;
-    if (progress->relieving && progress->owed_rows <= 0 && rows > 0)
+    progress->may_have_unused_trees |= entries > 0;
+    progress->garbage_entries += entries;
+    progress->owed_entries -= entries;
+    if (progress->relieving && progress->owed_entries <= 0 && entries > 0)
         progress->wants_collection = true;
 }
 
@@ -173,26 +189,55 @@ static bool delete_oldest(Progress *progress, Session *session, int64_t limit_ns
             oldest.end_ns = sqlite3_column_int64(query, 1);
         }
     }
-    int64_t rows = bins_delete_slice(session, oldest.end_ns);
-    note_garbage(progress, rows);
-    if (rows != 0 || oldest.id == 0)
-        return rows != 0;
+    int64_t entries = bins_delete_slice(session, oldest.end_ns);
+    note_garbage(progress, entries);
+    if (entries != 0 || oldest.id == 0)
+        return entries != 0;
     session->recording_id = oldest.id;
-    progress->owed_rows = 0;
+    progress->owed_entries = 0;
     return discard_recording(session);
 }
 
-static bool start_fold(Progress *progress, Session *session, int64_t now_ns)
+static bool delete_unused_tree(Retention *retention, Session *session)
 {
-    Bin bin;
-    int64_t recent_ns = stages[progress->stage].spares_recent ? RECENT_NS : 0;
-    if (!bin_find(session, "bin_to_fold",
-                  VALUES(sql_number(stages[progress->stage].folds), sql_number(now_ns - recent_ns),
-                         sql_number(now_ns + recent_ns)),
-                  &bin))
+    RecordingWriter *writer = retention->store->continuous_writer;
+    Progress *progress = &retention->progress;
+    int64_t id =
+        progress->may_have_unused_trees ? session_value(session, "unused_tree", NO_VALUES) : 0;
+    progress->may_have_unused_trees = id != 0;
+    if (id == 0 || (writer && !recording_writer_leave_tree(writer, id)))
         return false;
-    progress->fold = fold_start(&bin, stages[progress->stage].folds);
+    folder_leave_tree(&retention->folder, id);
+    stack_tree_delete_slice(session, id);
     return true;
+}
+
+static bool fold_next(Retention *retention, Session *session, int64_t now_ns)
+{
+    Progress *progress = &retention->progress;
+    int folds = stages[progress->stage].folds;
+    int64_t recent_ns = stages[progress->stage].spares_recent ? RECENT_NS : 0;
+    BlockHead head;
+    if (!retention->catalog || !bins_find(session, "block_to_fold",
+                                          VALUES(sql_number(folds), sql_number(now_ns - recent_ns),
+                                                 sql_number(now_ns + recent_ns)),
+                                          &head))
+        return false;
+    int64_t entries = fold_slice(&retention->folder, &head, folds, tree_nodes(retention),
+                                 retention->catalog, session);
+    retention->has_folded = true;
+    /* The first fold leaves only threads behind, which are not worth a collection. */
+    if (folds > 1)
+        note_garbage(progress, entries);
+    else if (progress->garbage_entries == 0)
+        progress->garbage_entries = 1;
+    return true;
+}
+
+static bool want_collection(Progress *progress, int64_t negligible_entries)
+{
+    progress->wants_collection = progress->garbage_entries > negligible_entries;
+    return progress->wants_collection;
 }
 
 static bool relieve(Retention *retention, Session *session, int64_t now_ns)
@@ -201,22 +246,22 @@ static bool relieve(Retention *retention, Session *session, int64_t now_ns)
     int64_t used_bytes = read_used_bytes(session);
     int64_t low_bytes = percent_of_limit(retention, LOW_WATER);
     if (!progress->relieving)
-        progress->stage = progress->owed_rows = 0;
+        progress->stage = progress->owed_entries = 0;
+    bool was_relieving = progress->relieving;
     progress->relieving =
-        used_bytes > (progress->relieving ? low_bytes : percent_of_limit(retention, HIGH_WATER));
+        used_bytes > (was_relieving ? low_bytes : percent_of_limit(retention, HIGH_WATER));
     if (!progress->relieving)
-        return false;
+        return was_relieving &&
+               want_collection(progress, count_entries(session) / NEGLIGIBLE_ONE_IN);
 
-    if (progress->owed_rows <= 0)
-        progress->owed_rows =
-            1 + (int64_t)(count_rows(session) * (1 - (double)low_bytes / used_bytes));
+    if (progress->owed_entries <= 0)
+        progress->owed_entries =
+            1 + (int64_t)(count_entries(session) * (1 - (double)low_bytes / used_bytes));
     while (progress->stage < G_N_ELEMENTS(stages)) {
-        if (start_fold(progress, session, now_ns))
+        if (fold_next(retention, session, now_ns))
             return true;
         bool last = ++progress->stage == G_N_ELEMENTS(stages);
-        progress->wants_collection =
-            progress->garbage_rows > (last ? 0 : count_rows(session) / NEGLIGIBLE_ONE_IN);
-        if (progress->wants_collection)
+        if (want_collection(progress, last ? 0 : count_entries(session) / NEGLIGIBLE_ONE_IN))
             return true;
     }
     if (delete_oldest(progress, session, now_ns - RECENT_NS))
@@ -243,7 +288,7 @@ static bool collection_is_due(Retention *retention, int64_t now_ns)
     Progress *progress = &retention->progress;
     int64_t interval_ns = MIN(retention->limits.max_age_ns ?: INT64_MAX, 24 * HOUR_NS);
     progress->wants_collection =
-        progress->garbage_rows > 0 && ABS(now_ns - progress->collected_ns) >= interval_ns;
+        progress->garbage_entries > 0 && ABS(now_ns - progress->collected_ns) >= interval_ns;
     return progress->wants_collection;
 }
 
@@ -267,11 +312,9 @@ static bool do_next(Retention *retention, Session *session, int64_t now_ns)
            collection_is_due(retention, aged_ns) || shrink(retention, session);
 }
 
-/* Ends the session, with all that the catalog and the writer hold. */
-static bool commit_all(Retention *retention, Session *session, int64_t now_ns, GError **error)
+/* Ends the session, with all that the catalog holds. */
+static bool commit_catalog(Retention *retention, Session *session, GError **error)
 {
-    if (retention->store->continuous_writer)
-        return recording_writer_commit(retention->store->continuous_writer, session, now_ns, error);
     catalog_write(retention->catalog, session);
     if (!session_end(session, error))
         return false;
@@ -279,36 +322,42 @@ static bool commit_all(Retention *retention, Session *session, int64_t now_ns, G
     return true;
 }
 
+static bool start_collection(Retention *retention, Session *session, int64_t now_ns, GError **error)
+{
+    RecordingWriter *writer = retention->store->continuous_writer;
+    if (!(writer ? recording_writer_commit(writer, session, now_ns, error)
+                 : commit_catalog(retention, session, error)))
+        return false;
+    Progress *progress = &retention->progress;
+    progress->collection = collection_start(retention->catalog);
+    progress->wants_collection = false;
+    progress->garbage_entries = progress->owed_entries = 0;
+    progress->collected_ns = now_ns;
+    return true;
+}
+
 static bool run_slice(Retention *retention, Session *session, int64_t now_ns, bool *more,
                       GError **error)
 {
     Progress *progress = &retention->progress;
-    Catalog *catalog = retention->catalog;
     *more = true;
-    if (progress->collection.active) {
-        collection_slice(&progress->collection, catalog, session);
+    retention->has_folded = false;
+    if (progress->collection.phase != COLLECTION_IDLE) {
+        collection_slice(&progress->collection, retention->catalog, session);
         return session_end(session, error);
     }
-    if (progress->wants_collection && !progress->fold.active && catalog) {
-        if (!commit_all(retention, session, now_ns, error))
-            return false;
-        progress->collection = collection_start(catalog);
-        progress->wants_collection = false;
-        progress->garbage_rows = progress->owed_rows = 0;
-        progress->collected_ns = now_ns;
-        return true;
-    }
-    if (!progress->fold.active)
-        *more = do_next(retention, session, now_ns);
-    if (!progress->fold.active)
+    /* First, as a tree keeps its symbols. */
+    if (delete_unused_tree(retention, session))
         return session_end(session, error);
-    int64_t moved_rows = fold_slice(&progress->fold, catalog, session);
-    /* The first fold leaves only threads behind, which are not worth a collection. */
-    if (progress->fold.bin.folds > 0)
-        note_garbage(progress, moved_rows);
-    else if (progress->garbage_rows == 0)
-        progress->garbage_rows = 1;
-    return commit_all(retention, session, now_ns, error);
+    if (progress->wants_collection && retention->catalog)
+        return start_collection(retention, session, now_ns, error);
+    *more = do_next(retention, session, now_ns);
+    if (!retention->has_folded)
+        return session_end(session, error);
+    if (!commit_catalog(retention, session, error))
+        return false;
+    folder_committed(&retention->folder);
+    return true;
 }
 
 bool retention_step(Retention *retention, int64_t now_ns, bool *more, GError **error)
@@ -320,8 +369,7 @@ bool retention_step(Retention *retention, int64_t now_ns, bool *more, GError **e
         session_end(&session, NULL);
         return true;
     }
-    /* Recording 0 has rows of its own, and -1 has none. */
-    session.recording_id = session_value(&session, "find_continuous", NO_VALUES) ?: -1;
+    session.recording_id = session_value(&session, "find_continuous", NO_VALUES);
     if (!retention->catalog && session.recording_id > 0)
         retention->catalog = catalog_open(&session, true);
 
@@ -329,9 +377,10 @@ bool retention_step(Retention *retention, int64_t now_ns, bool *more, GError **e
     bool done = run_slice(retention, &session, now_ns, more, error);
     if (!done) {
         retention->progress = before;
+        folder_clear(&retention->folder);
         *more = false;
     }
-    if (retention->catalog && !retention->progress.collection.active)
+    if (retention->catalog && retention->progress.collection.phase == COLLECTION_IDLE)
         collection_end(retention->catalog);
     bool vacuumed = done && !*more && retention->progress.vacuuming;
     if (vacuumed)

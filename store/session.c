@@ -9,13 +9,13 @@ EMBED_TEXT(recording_sql, "store/sql/recording.sql");
 EMBED_TEXT(discard_sql, "store/sql/discard.sql");
 EMBED_TEXT(retention_sql, "store/sql/retention.sql");
 EMBED_TEXT(collection_sql, "store/sql/collection.sql");
-EMBED_TEXT(window_sql, "store/sql/window.sql");
+EMBED_TEXT(block_sql, "store/sql/block.sql");
 
 /* A statement follows the line "-- name: NAME", and ends at its semicolon. */
 static const char *find_text(const char *name)
 {
     static const char *const files[] = {catalog_sql,   recording_sql,  discard_sql,
-                                        retention_sql, collection_sql, window_sql};
+                                        retention_sql, collection_sql, block_sql};
     g_autofree char *marker = g_strdup_printf("-- name: %s\n", name);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         const char *text = strstr(files[i], marker);
@@ -66,6 +66,8 @@ static int bind_value(sqlite3_stmt *statement, int index, const Value *value)
         return sqlite3_bind_int64(statement, index, value->number);
     case VALUE_TEXT:
         return sqlite3_bind_text(statement, index, g_utf8_make_valid(value->text, -1), -1, g_free);
+    case VALUE_PACKED:
+        return sqlite3_bind_text(statement, index, value->text, -1, SQLITE_STATIC);
     default:
         return sqlite3_bind_null(statement, index);
     }
@@ -149,4 +151,26 @@ GArray *session_rows(Session *session, const char *name, Values values, size_t r
         copy_columns(query, row, row_bytes / sizeof(int64_t));
     }
     return rows;
+}
+
+static void take_row(sqlite3_context *call, int count G_GNUC_UNUSED, sqlite3_value **row)
+{
+    const Store *store = sqlite3_user_data(call);
+    store->take(row, store->take_context);
+}
+
+void session_scan(Session *session, const char *name, Values values, RowTaker take, void *context)
+{
+    Store *store = session->store;
+    if (session->error)
+        return;
+    if (!store->take &&
+        sqlite3_create_function(store->database, "take", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, store,
+                                NULL, take_row, sqlite3_result_null) != SQLITE_OK) {
+        note_failure(session);
+        return;
+    }
+    store->take = take;
+    store->take_context = context;
+    session_run(session, name, values);
 }

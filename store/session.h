@@ -13,7 +13,8 @@ typedef struct {
     enum {
         VALUE_NULL,
         VALUE_NUMBER,
-        VALUE_TEXT, /* bytes, which are stored as valid UTF-8 */
+        VALUE_TEXT,   /* bytes, which are stored as valid UTF-8 */
+        VALUE_PACKED, /* ASCII that is not copied, so not for a RowLog */
     } kind;
     union {
         int64_t number;
@@ -40,6 +41,11 @@ static inline Value sql_known(int64_t number)
 static inline Value sql_text(const char *text)
 {
     return (Value){.kind = text ? VALUE_TEXT : VALUE_NULL, .text = text};
+}
+
+static inline Value sql_packed(const char *text)
+{
+    return (Value){.kind = VALUE_PACKED, .text = text};
 }
 
 #define VALUES(...) ((Values){(Value[]){__VA_ARGS__}, G_N_ELEMENTS(((Value[]){__VA_ARGS__}))})
@@ -73,6 +79,11 @@ bool session_row(Session *session, const char *name, Values values, int64_t *col
 
 /* All rows, as structures of `row_bytes` whose members are int64_t, one a column. Never NULL. */
 GArray *session_rows(Session *session, const char *name, Values values, size_t row_bytes);
+
+/* Calls `take` with the arguments of the statement's aggregate function take(), for each row. That
+ * costs half of what stepping through the rows does. */
+typedef void (*RowTaker)(sqlite3_value **row, void *context);
+void session_scan(Session *session, const char *name, Values values, RowTaker take, void *context);
 
 /* For rows with text. The store owns the statement; step it until session_next() gives false. */
 sqlite3_stmt *session_query(Session *session, const char *name, Values values);

@@ -1,138 +1,166 @@
 #include "store/stack_tree.h"
 
-#define RECENT_THREADS 64
+#include "store/decimal.h"
 
-/* The module of a node whose `address` is a location's id. */
-#define BY_LOCATION_ID (-1)
+#define DELETED_STACKS 65536
 
-/* Keyed by the entry, not by its location, which saves a look-up. */
-typedef struct {
-    int64_t callers_id;
-    uint64_t address;
-    int64_t module_id;
-    AddressRole role;
-    int64_t id;
-} Node;
-
-struct StackTree {
-    Catalog *catalog;
-    GHashTable *nodes;
-    GPtrArray *recent[RECENT_THREADS]; /* by tid: nodes of earlier samples, outermost first */
-    int64_t last_forgotten_id;         /* all that lies on top of a later stack is in `nodes` */
-};
-
-static guint hash_node(const void *pointer)
+StackTree *stack_tree_new(void)
 {
-    const Node *node = pointer;
-    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    return ((node->callers_id * odd + node->address) * odd + node->module_id) * odd >> 32;
-}
-
-static gboolean same_node(const void *one, const void *other)
-{
-    const Node *a = one;
-    const Node *b = other;
-    return a->callers_id == b->callers_id && a->address == b->address &&
-           a->module_id == b->module_id && a->role == b->role;
-}
-
-StackTree *stack_tree_new(Catalog *catalog)
-{
-    StackTree *tree = g_new0(StackTree, 1);
-    tree->catalog = catalog;
-    tree->nodes = g_hash_table_new_full(hash_node, same_node, g_free, NULL);
-    for (size_t i = 0; i < RECENT_THREADS; i++)
-        tree->recent[i] = g_ptr_array_new();
-    tree->last_forgotten_id = catalog->last_id[TABLE_STACK];
+    StackTree *tree = g_rc_box_new0(StackTree);
+    tree->nodes = array_with_blank(sizeof(StackNode));
+    tree->owners = array_with_blank(sizeof(uint32_t));
+    tree->leaves = array_with_blank(sizeof(uint32_t));
     return tree;
 }
 
-void stack_tree_free(StackTree *tree)
+StackTree *stack_tree_ref(StackTree *tree)
 {
-    g_hash_table_unref(tree->nodes);
-    for (size_t i = 0; i < RECENT_THREADS; i++)
-        g_ptr_array_unref(tree->recent[i]);
-    g_free(tree);
+    return g_rc_box_acquire(tree);
 }
 
-static Node *add_node(StackTree *tree, const Node *key, int64_t location_id)
+static void stack_tree_clear(void *pointer)
 {
-    Catalog *catalog = tree->catalog;
-    Value callers = sql_number(key->callers_id);
-    Value location = sql_number(location_id);
-    Node *node = g_memdup2(key, sizeof *key);
-    g_hash_table_add(tree->nodes, node);
-    if (catalog->continuous && key->callers_id <= tree->last_forgotten_id)
-        node->id =
-            catalog_find(catalog, TABLE_STACK, "find_stack", VALUES(callers, location), NULL);
-    if (node->id != 0)
-        return node;
-
-    node->id = ++catalog->last_id[TABLE_STACK];
-    Values row = VALUES(callers, location, sql_number(node->id));
-    row_log_add(catalog->log, "insert_stack", row);
-    if (catalog->continuous && stack_needs_lookup(node->id, key->callers_id))
-        row_log_add(catalog->log, "insert_stack_lookup", row);
-    return node;
+    StackTree *tree = pointer;
+    g_array_unref(tree->nodes);
+    g_array_unref(tree->owners);
+    g_array_unref(tree->leaves);
+    number_map_clear(&tree->children);
 }
 
-int64_t stack_tree_push(StackTree *tree, int64_t callers_id, int64_t location_id)
+void stack_tree_unref(StackTree *tree)
 {
-    Node key = {.callers_id = callers_id, .address = location_id, .module_id = BY_LOCATION_ID};
-    const Node *node = g_hash_table_lookup(tree->nodes, &key);
-    return (node ?: add_node(tree, &key, location_id))->id;
+    g_rc_box_release_full(tree, stack_tree_clear);
 }
 
-static Node *node_of_entry(StackTree *tree, const Node *key, const StackEntry *entry,
-                           NewLocationHandler handler, void *context)
+static uint64_t bits_of(StackNode node)
 {
-    Node *node = g_hash_table_lookup(tree->nodes, key);
-    if (node)
-        return node;
-    bool unknown = false;
-    int64_t location_id =
-        catalog_location(tree->catalog, key->module_id, key->address, key->role, &unknown);
-    if (unknown && entry->module && handler)
-        handler(entry, location_id, context);
-    return add_node(tree, key, location_id);
+    uint64_t bits;
+    memcpy(&bits, &node, sizeof bits);
+    return bits;
 }
 
-int64_t stack_tree_add(StackTree *tree, const Sample *sample, NewLocationHandler handler,
-                       void *context)
+/* A new stack of `count` locations, innermost first, on top of a node. */
+static uint32_t append_stack(StackTree *tree, uint32_t callers, const int64_t *locations,
+                             uint32_t count)
 {
-    GPtrArray *recent = tree->recent[sample->tid % RECENT_THREADS];
-    if (recent->len < sample->entry_count)
-        g_ptr_array_set_size(recent, sample->entry_count);
-
-    Node key = {0};
-    const ModuleInfo *module = NULL;
-    if (sample->end == STACK_TRUNCATED)
-        key.callers_id = stack_tree_push(tree, 0, catalog_marker(tree->catalog, MARKER_TRUNCATED));
-    for (size_t level = 0; level < sample->entry_count; level++) {
-        const StackEntry *entry = &sample->entries[sample->entry_count - 1 - level];
-        if (entry->module != module) {
-            module = entry->module;
-            key.module_id = module ? catalog_module(tree->catalog, module) : 0;
-        }
-        key.address = entry->address;
-        key.role = entry->role;
-        Node *node = recent->pdata[level];
-        if (!node || !same_node(node, &key))
-            recent->pdata[level] = node = node_of_entry(tree, &key, entry, handler, context);
-        key.callers_id = node->id;
+    uint32_t stack = tree->leaves->len;
+    uint32_t node = tree->nodes->len;
+    g_array_set_size(tree->nodes, node + count);
+    g_array_set_size(tree->owners, node + count);
+    for (; count > 0; count--, callers = node++) {
+        g_array_index(tree->nodes, StackNode, node) =
+            (StackNode){locations[count - 1], count == 1, callers};
+        g_array_index(tree->owners, uint32_t, node) = stack;
     }
-    return key.callers_id;
+    g_array_append_val(tree->leaves, callers);
+    return stack;
 }
 
-size_t stack_tree_size(const StackTree *tree)
+uint32_t stack_tree_add(StackTree *tree, const GArray *locations)
 {
-    return g_hash_table_size(tree->nodes);
+    const int64_t *ids = (const int64_t *)locations->data;
+    const uint32_t unused = tree->nodes->len;
+    uint32_t node = 0;
+    for (uint32_t left = locations->len; left > 0; left--) {
+        uint64_t wanted = bits_of((StackNode){ids[left - 1], left == 1, node});
+        uint32_t child = node + 1;
+        if (child == unused || bits_of(stack_tree_node(tree, child)) != wanted)
+            child = number_map_intern(&tree->children, wanted, unused);
+        if (child == unused)
+            return append_stack(tree, node, ids, left);
+        node = child;
+    }
+    return g_array_index(tree->owners, uint32_t, node);
 }
 
-void stack_tree_forget(StackTree *tree)
+void stack_tree_locations(const StackTree *tree, uint32_t stack, GArray *locations)
 {
-    g_hash_table_remove_all(tree->nodes);
-    for (size_t i = 0; i < RECENT_THREADS; i++)
-        g_ptr_array_set_size(tree->recent[i], 0);
-    tree->last_forgotten_id = tree->catalog->last_id[TABLE_STACK];
+    g_array_set_size(locations, 0);
+    uint32_t node = stack_tree_leaf(tree, stack);
+    do {
+        int64_t location = stack_tree_node(tree, node).location;
+        g_array_append_val(locations, location);
+        node = stack_tree_node(tree, node).callers;
+    } while (node != 0);
+}
+
+/* A lone location is smaller as a number than as text. */
+static void write_stack(const StackTree *tree, uint32_t stack, GString *text, Session *session)
+{
+    uint32_t first = stack_tree_leaf(tree, stack - 1) + 1;
+    uint32_t last = stack_tree_leaf(tree, stack);
+    Value locations = sql_number(stack_tree_node(tree, last).location);
+    if (first < last) {
+        g_string_truncate(text, 0);
+        for (uint32_t node = last; node >= first; node--)
+            decimal_append(text, stack_tree_node(tree, node).location, node > first ? ',' : '\0');
+        locations = sql_packed(text->str);
+    }
+    uint32_t callers = stack_tree_node(tree, first).callers;
+    uint32_t base = g_array_index(tree->owners, uint32_t, callers);
+    session_run(session, "insert_stack",
+                VALUES(sql_number(tree->id << STACK_BITS | stack),
+                       sql_known(base ? stack - base : 0),
+                       sql_number(stack_tree_leaf(tree, base) - callers), locations));
+}
+
+void stack_tree_write(StackTree *tree, Session *session)
+{
+    tree->id = tree->committed_id ?: session_value(session, "insert_tree", NO_VALUES);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (uint32_t stack = tree->committed_stacks + 1; stack < tree->leaves->len; stack++)
+        write_stack(tree, stack, text, session);
+}
+
+void stack_tree_committed(StackTree *tree)
+{
+    tree->committed_id = tree->id;
+    tree->committed_stacks = tree->leaves->len - 1;
+}
+
+typedef struct {
+    StackTree *tree;
+    GArray *locations;
+} Reading;
+
+static void parse_locations(sqlite3_value *column, GArray *locations)
+{
+    g_array_set_size(locations, 0);
+    const char *text =
+        sqlite3_value_type(column) == SQLITE_TEXT ? (const char *)sqlite3_value_text(column) : NULL;
+    for (uint64_t id; text && decimal_next(&text, &id);)
+        g_array_append_val(locations, id);
+    if (locations->len == 0)
+        g_array_append_vals(locations, &(int64_t){sqlite3_value_int64(column)}, 1);
+}
+
+static void take_stack(sqlite3_value **row, void *context)
+{
+    Reading *reading = context;
+    StackTree *tree = reading->tree;
+    uint32_t stack = sqlite3_value_int64(row[0]) & ((1 << STACK_BITS) - 1);
+    uint64_t distance = sqlite3_value_int64(row[1]);
+    uint64_t skipped = sqlite3_value_int64(row[2]);
+    while (tree->leaves->len < stack)
+        g_array_append_vals(tree->leaves, &(uint32_t){0}, 1);
+    uint32_t top = distance > 0 && distance < stack ? stack_tree_leaf(tree, stack - distance) : 0;
+    parse_locations(row[3], reading->locations);
+    append_stack(tree, skipped < top ? top - skipped : 0, (int64_t *)reading->locations->data,
+                 reading->locations->len);
+}
+
+StackTree *stack_tree_read(Session *session, int64_t id)
+{
+    g_autoptr(GArray) locations = g_array_new(false, false, sizeof(int64_t));
+    Reading reading = {stack_tree_new(), locations};
+    reading.tree->id = id;
+    session_scan(session, "scan_stacks", VALUES(sql_number(id)), take_stack, &reading);
+    return reading.tree;
+}
+
+void stack_tree_delete_slice(Session *session, int64_t id)
+{
+    Values values = VALUES(sql_number(id), sql_number(DELETED_STACKS));
+    if (session_run(session, "delete_stacks", values) < DELETED_STACKS)
+        session_run(session, "delete_tree", values);
 }

@@ -169,7 +169,7 @@ static bool enter_wal_mode(Store *store, GError **error)
 static bool start_writing(Store *store, GError **error)
 {
     static const char settings[] = "PRAGMA secure_delete = FAST;"
-                                   "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192";
+                                   "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4096";
     int64_t version = 0;
     if (!check_side_files(store, error) ||
         !store_read_integer(store, "PRAGMA user_version", &version, error) ||

@@ -1,102 +1,119 @@
 #include "store/tally.h"
 
-#include <string.h>
+#include "common/clock.h"
 
-#define TOTAL_KEY_BYTES offsetof(Total, span_ns)
-/* What a hash table and the allocator add to an element. */
-#define ELEMENT_OVERHEAD_BYTES 32
-
-typedef struct {
-    int64_t time_ns; /* first, for g_int64_hash() */
-    int64_t row_count;
-    int64_t samples;
-    int64_t lost;
-    int64_t truncated;
-    int64_t kernel_only;
-    int64_t cpu_ns;
-} Counts;
+#define HOUR_NS (3600 * NS_PER_SECOND)
+/* How late a sample may be, and still go into the tree of the hour after its own. */
+#define LATE_NS (60 * NS_PER_SECOND)
+/* So many of the newest blocks are open to a sample. */
+#define OPEN_BLOCKS 4
+/* With the arrays' slack, and a share of the hash table that finds it. */
+#define ENTRY_BYTES (2 * sizeof(BlockEntry))
+#define NODE_BYTES 16
+#define BLOCK_BYTES 512
 
 typedef struct {
-    int64_t offset_ns;
-    int64_t thread;
-    int64_t stack;
-    int64_t extra_ns;
-} TimedSample;
+    Block block;
+    StackTree *tree;
+} Waiting;
 
 struct Tally {
     int64_t span_ns; /* 0 for a `record` */
-    int64_t start_ns;
     int64_t period_ns;
-    GHashTable *totals;
-    GHashTable *counts; /* one for each bin */
-    GArray *samples;
+    StackTree *tree; /* NULL until a sample needs one */
+    int64_t tree_hour_ns;
+    uint32_t most_nodes;
+    GArray *waiting; /* of Waiting; those of one tree come together */
+    size_t size_bytes;
     int64_t lost;
 };
 
-static guint hash_total(const void *pointer)
+static void waiting_clear(void *pointer)
 {
-    const Total *total = pointer;
-    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    return ((total->time_ns * odd + total->stack) * odd + total->thread) * odd >> 32;
+    Waiting *waiting = pointer;
+    block_clear(&waiting->block);
+    stack_tree_unref(waiting->tree);
 }
 
-static gboolean same_total(const void *one, const void *other)
-{
-    return memcmp(one, other, TOTAL_KEY_BYTES) == 0;
-}
-
-Tally *tally_new(bool continuous, int64_t start_ns, int64_t period_ns)
+Tally *tally_new(bool continuous, int64_t period_ns)
 {
     Tally *tally = g_new0(Tally, 1);
     tally->span_ns = continuous ? CONTINUOUS_BIN_NS : 0;
-    tally->start_ns = start_ns;
     tally->period_ns = period_ns;
-    tally->totals = g_hash_table_new_full(hash_total, same_total, g_free, NULL);
-    tally->counts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    tally->samples = g_array_new(false, false, sizeof(TimedSample));
+    tally->most_nodes = continuous ? TREE_CONTINUOUS_NODES : TREE_MOST_NODES;
+    tally->waiting = g_array_new(false, false, sizeof(Waiting));
+    g_array_set_clear_func(tally->waiting, waiting_clear);
     return tally;
 }
 
 void tally_free(Tally *tally)
 {
-    g_hash_table_unref(tally->totals);
-    g_hash_table_unref(tally->counts);
-    g_array_unref(tally->samples);
+    g_clear_pointer(&tally->tree, stack_tree_unref);
+    g_array_unref(tally->waiting);
     g_free(tally);
 }
 
-static void *find_or_copy(GHashTable *set, const void *element, size_t size_bytes)
+void tally_limit_trees(Tally *tally, uint32_t nodes)
 {
-    void *found = g_hash_table_lookup(set, element);
-    if (!found)
-        g_hash_table_add(set, found = g_memdup2(element, size_bytes));
-    return found;
+    tally->most_nodes = nodes;
 }
 
-static int64_t bin_of(const Tally *tally, int64_t time_ns)
+static bool tree_takes(const Tally *tally, int64_t time_ns)
 {
-    return tally->span_ns ? bin_start_ns(time_ns, tally->span_ns) : 0;
+    int64_t offset_ns = time_ns - tally->tree_hour_ns;
+    return tally->tree && tally->tree->nodes->len < tally->most_nodes &&
+           (tally->span_ns == 0 || (offset_ns >= -LATE_NS && offset_ns < HOUR_NS));
 }
 
-void tally_add(Tally *tally, const Sample *sample, int64_t stack_id, int64_t thread_id)
+static void start_tree(Tally *tally, int64_t time_ns)
 {
-    int64_t extra_ns = sample->weight_ns - tally->period_ns;
-    Total key = {bin_of(tally, sample->time_ns), stack_id, thread_id, .span_ns = tally->span_ns};
-    Total *total = find_or_copy(tally->totals, &key, sizeof key);
-    total->count++;
-    total->extra_ns += extra_ns;
-
-    Counts *counts = find_or_copy(tally->counts, &(Counts){.time_ns = key.time_ns}, sizeof *counts);
-    counts->row_count += total->count == 1;
-    counts->samples++;
-    counts->truncated += sample->end == STACK_TRUNCATED;
-    counts->kernel_only += sample->end == STACK_KERNEL_ONLY;
-    counts->cpu_ns += sample->weight_ns;
-
-    if (tally->span_ns == 0) {
-        TimedSample timed = {sample->time_ns - tally->start_ns, thread_id, stack_id, extra_ns};
-        g_array_append_val(tally->samples, timed);
+    if (tally->tree) {
+        number_map_clear(&tally->tree->children);
+        stack_tree_unref(tally->tree);
     }
+    tally->tree = stack_tree_new();
+    tally->tree_hour_ns = bin_start_ns(time_ns, HOUR_NS);
+}
+
+static bool block_takes(const Block *block, int64_t time_ns)
+{
+    int64_t offset_ns = time_ns - block->head.time_ns;
+    return block->entries->len < BLOCK_ENTRIES &&
+           (block->head.span_ns ? offset_ns >= 0 && offset_ns < block->head.span_ns
+                                : ABS(offset_ns) < HOUR_NS);
+}
+
+static Block *block_for(Tally *tally, int64_t time_ns)
+{
+    GArray *all = tally->waiting;
+    for (guint back = 1; back <= MIN(all->len, OPEN_BLOCKS); back++) {
+        Waiting *waiting = &g_array_index(all, Waiting, all->len - back);
+        if (waiting->tree == tally->tree && block_takes(&waiting->block, time_ns))
+            return &waiting->block;
+    }
+    int64_t start_ns = tally->span_ns ? bin_start_ns(time_ns, tally->span_ns) : time_ns;
+    Waiting waiting = {block_make(start_ns, tally->span_ns), stack_tree_ref(tally->tree)};
+    g_array_append_val(all, waiting);
+    tally->size_bytes += BLOCK_BYTES;
+    return &g_array_index(all, Waiting, all->len - 1).block;
+}
+
+void tally_add(Tally *tally, const Sample *sample, const GArray *locations, int64_t thread_id)
+{
+    if (!tree_takes(tally, sample->time_ns))
+        start_tree(tally, sample->time_ns);
+    Block *block = block_for(tally, sample->time_ns);
+    size_t nodes = tally->tree->nodes->len;
+    size_t entries = block->entries->len;
+    block_add(block, &(BlockEntry){.thread = thread_id,
+                                   .extra_ns = sample->weight_ns - tally->period_ns,
+                                   .count = 1,
+                                   .time_ns = sample->time_ns,
+                                   .stack = stack_tree_add(tally->tree, locations)});
+    block->head.truncated += sample->end == STACK_TRUNCATED;
+    block->head.kernel_only += sample->end == STACK_KERNEL_ONLY;
+    tally->size_bytes += (tally->tree->nodes->len - nodes) * NODE_BYTES +
+                         (block->entries->len - entries) * ENTRY_BYTES;
 }
 
 void tally_add_lost(Tally *tally, uint64_t count)
@@ -104,90 +121,57 @@ void tally_add_lost(Tally *tally, uint64_t count)
     tally->lost += count;
 }
 
-void total_write(const Total *total, Session *session)
+static void write_lost(const Tally *tally, Session *session, int64_t now_ns)
 {
-    session_run(session, "add_total",
-                VALUES(sql_number(total->time_ns), sql_number(total->stack),
-                       sql_number(total->thread), sql_number(total->state),
-                       sql_number(total->span_ns), sql_number(total->count),
-                       sql_number(total->extra_ns)));
-}
-
-static int compare_totals(const void *one, const void *other)
-{
-    const Total *a = *(const Total *const *)one;
-    const Total *b = *(const Total *const *)other;
-    if (a->time_ns != b->time_ns)
-        return a->time_ns < b->time_ns ? -1 : 1;
-    return (a->stack > b->stack) - (a->stack < b->stack);
-}
-
-/* In the table's order, which fills its pages and visits each once. */
-static void write_totals(const Tally *tally, Session *session)
-{
-    guint count = 0;
-    g_autofree void **totals = g_hash_table_get_keys_as_array(tally->totals, &count);
-    qsort(totals, count, sizeof *totals, compare_totals);
-    for (guint i = 0; i < count; i++)
-        total_write(totals[i], session);
-}
-
-/* A thread's samples are keyed by their time, so one that ties moves on by a nanosecond. */
-static void write_sample(TimedSample sample, Session *session)
-{
-    while (session_run(session, "insert_sample",
-                       VALUES(sql_number(sample.offset_ns), sql_number(sample.thread),
-                              sql_number(sample.stack), sql_number(sample.extra_ns))) == 0 &&
-           !session->error)
-        sample.offset_ns++;
-}
-
-static void write_counts(const Tally *tally, const Counts *counts, Session *session)
-{
-    Value samples = sql_number(counts->samples);
-    Value lost = sql_number(counts->lost);
-    Value truncated = sql_number(counts->truncated);
-    Value kernel_only = sql_number(counts->kernel_only);
-    session_run(session, "add_counts",
-                VALUES(samples, lost, truncated, kernel_only, sql_number(counts->cpu_ns)));
+    g_auto(Block) block = block_make(bin_start_ns(now_ns, CONTINUOUS_BIN_NS), CONTINUOUS_BIN_NS);
+    block.head.lost = tally->lost;
     if (tally->span_ns != 0)
-        session_run(session, "add_bin",
-                    VALUES(sql_number(counts->time_ns), sql_number(tally->span_ns),
-                           sql_number(counts->row_count), samples, lost, truncated, kernel_only));
+        block_write(&block, session);
+    block_count_in_recording(&block.head, 1, session);
 }
 
-void tally_write(const Tally *tally, Session *session, int64_t now_ns)
+void tally_write(Tally *tally, Session *session, int64_t now_ns)
 {
-    write_totals(tally, session);
-    for (guint i = 0; i < tally->samples->len; i++)
-        write_sample(g_array_index(tally->samples, TimedSample, i), session);
-
-    GHashTableIter each;
-    void *counts = NULL;
-    g_hash_table_iter_init(&each, tally->counts);
-    while (g_hash_table_iter_next(&each, &counts, NULL))
-        write_counts(tally, counts, session);
+    const StackTree *written = NULL;
+    for (guint i = 0; i < tally->waiting->len; i++) {
+        Waiting *waiting = &g_array_index(tally->waiting, Waiting, i);
+        if (waiting->tree != written)
+            stack_tree_write(waiting->tree, session);
+        written = waiting->tree;
+        waiting->block.head.tree_id = written->id;
+        block_write(&waiting->block, session);
+        block_count_in_recording(&waiting->block.head, 1, session);
+    }
     if (tally->lost != 0)
-        write_counts(tally, &(Counts){bin_of(tally, now_ns), .lost = tally->lost}, session);
-    session_run(session, "set_extent", VALUES(sql_number(now_ns)));
+        write_lost(tally, session, now_ns);
+    session_run(session, tally->span_ns ? "cover_bins" : "set_end", VALUES(sql_number(now_ns)));
 }
 
-void tally_clear(Tally *tally)
+void tally_committed(Tally *tally)
 {
-    g_hash_table_remove_all(tally->totals);
-    g_hash_table_remove_all(tally->counts);
-    g_free(g_array_steal(tally->samples, NULL));
+    for (guint i = 0; i < tally->waiting->len; i++)
+        stack_tree_committed(g_array_index(tally->waiting, Waiting, i).tree);
+    g_array_set_size(tally->waiting, 0);
+    tally->size_bytes = 0;
     tally->lost = 0;
+}
+
+bool tally_leave_tree(Tally *tally, int64_t tree_id)
+{
+    if (tally->tree && tally->tree->committed_id == tree_id)
+        g_clear_pointer(&tally->tree, stack_tree_unref);
+    for (guint i = 0; i < tally->waiting->len; i++)
+        if (g_array_index(tally->waiting, Waiting, i).tree->committed_id == tree_id)
+            return false;
+    return true;
 }
 
 bool tally_is_empty(const Tally *tally)
 {
-    return g_hash_table_size(tally->totals) == 0 && tally->lost == 0;
+    return tally->waiting->len == 0 && tally->lost == 0;
 }
 
 size_t tally_size_bytes(const Tally *tally)
 {
-    return g_hash_table_size(tally->totals) * (sizeof(Total) + ELEMENT_OVERHEAD_BYTES) +
-           g_hash_table_size(tally->counts) * (sizeof(Counts) + ELEMENT_OVERHEAD_BYTES) +
-           tally->samples->len * sizeof(TimedSample);
+    return tally->size_bytes;
 }

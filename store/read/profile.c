@@ -1,7 +1,7 @@
 #include "store/read/profile.h"
 
 #include "common/embed.h"
-#include "store/read/column.h"
+#include "store/decimal.h"
 #include "store/read/key_index.h"
 #include "store/read/window.h"
 
@@ -9,27 +9,19 @@ EMBED_TEXT(read_modules_sql, "store/read/modules.sql");
 EMBED_TEXT(read_functions_sql, "store/read/functions.sql");
 EMBED_TEXT(read_files_sql, "store/read/files.sql");
 EMBED_TEXT(read_locations_sql, "store/read/locations.sql");
-EMBED_TEXT(read_frames_sql, "store/read/frames.sql");
 EMBED_TEXT(read_threads_sql, "store/read/threads.sql");
-EMBED_TEXT(read_stacks_sql, "store/read/stacks.sql");
-EMBED_TEXT(read_totals_sql, "store/read/totals.sql");
 
 typedef struct ProfileSource {
     Store *store;
     GPtrArray *recordings;
     const Recording *recording; /* the one being read */
     GPtrArray *windows;         /* one for each recording */
-    const Window *window;
+    Window *window;
     GStringChunk *strings;
-    KeyIndex keys[READ_TABLE_COUNT];
+    KeyIndex keys[TABLE_COUNT];
     GArray *functions; /* of ProfileFrame, with only the function's fields */
     GArray *files;     /* of const char * */
 } ProfileSource;
-
-static GArray *array_with_blank(size_t element_size)
-{
-    return g_array_set_size(g_array_new(false, true, element_size), 1);
-}
 
 static Profile *profile_new(Store *store, GPtrArray *recordings)
 {
@@ -42,7 +34,7 @@ static Profile *profile_new(Store *store, GPtrArray *recordings)
         .functions = array_with_blank(sizeof(ProfileFrame)),
         .files = array_with_blank(sizeof(char *)),
     };
-    for (int table = 0; table < READ_TABLE_COUNT; table++)
+    for (int table = 0; table < TABLE_COUNT; table++)
         source->keys[table] = key_index_make();
 
     Profile *profile = g_new(Profile, 1);
@@ -66,7 +58,7 @@ void profile_free(Profile *profile)
                         profile->stacks,  profile->totals, source->functions,  source->files};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
-    for (int table = 0; table < READ_TABLE_COUNT; table++)
+    for (int table = 0; table < TABLE_COUNT; table++)
         key_index_clear(&source->keys[table]);
     g_ptr_array_unref(source->windows);
     g_string_chunk_free(source->strings);
@@ -79,12 +71,12 @@ static uint64_t key_of(const ProfileSource *source, uint64_t id)
     return (uint64_t)source->recording->id << STORE_ID_BITS | id;
 }
 
-static uint32_t find(const ProfileSource *source, TableName table, uint64_t id)
+static uint32_t find(const ProfileSource *source, Table table, uint64_t id)
 {
     return id ? key_index_find(&source->keys[table], key_of(source, id)) : 0;
 }
 
-static void append(Profile *profile, TableName table, uint64_t id, GArray *rows, const void *row)
+static void append(Profile *profile, Table table, uint64_t id, GArray *rows, const void *row)
 {
     key_index_add(&profile->source->keys[table], key_of(profile->source, id));
     g_array_append_vals(rows, row, 1);
@@ -97,7 +89,10 @@ static const char *intern(Profile *profile, const char *text)
 
 static const char *text_at(Profile *profile, sqlite3_stmt *row, int column)
 {
-    g_autofree char *text = column_text(row, column);
+    const char *bytes = column_text(row, column);
+    if (!bytes || g_utf8_validate(bytes, -1, NULL))
+        return intern(profile, bytes);
+    g_autofree char *text = g_utf8_make_valid(bytes, -1);
     return intern(profile, text);
 }
 
@@ -112,7 +107,7 @@ static void add_module(Profile *profile, sqlite3_stmt *row)
         .recording_id = sqlite3_column_int64(row, 6),
         .build_id = text_at(profile, row, 7),
     };
-    append(profile, MODULES, sqlite3_column_int64(row, 0), profile->modules, &module);
+    append(profile, TABLE_MODULE, sqlite3_column_int64(row, 0), profile->modules, &module);
 }
 
 static void add_function(Profile *profile, sqlite3_stmt *row)
@@ -122,46 +117,47 @@ static void add_function(Profile *profile, sqlite3_stmt *row)
         .symbol = text_at(profile, row, 2),
         .function_line = sqlite3_column_int64(row, 3),
     };
-    append(profile, FUNCTIONS, sqlite3_column_int64(row, 0), profile->source->functions, &function);
+    append(profile, TABLE_FUNCTION, sqlite3_column_int64(row, 0), profile->source->functions,
+           &function);
 }
 
 static void add_file(Profile *profile, sqlite3_stmt *row)
 {
     const char *path = text_at(profile, row, 1);
-    append(profile, FILES, sqlite3_column_int64(row, 0), profile->source->files, &path);
+    append(profile, TABLE_FILE, sqlite3_column_int64(row, 0), profile->source->files, &path);
+}
+
+/* Of the location that is added next. */
+static void add_frame(Profile *profile, const InlinedFrame *stored)
+{
+    const ProfileSource *source = profile->source;
+    ProfileFrame frame = g_array_index(source->functions, ProfileFrame,
+                                       find(source, TABLE_FUNCTION, stored->function));
+    frame.location = profile->locations->len;
+    frame.file = g_array_index(source->files, const char *, find(source, TABLE_FILE, stored->file));
+    frame.line = stored->line;
+    frame.own = stored->own;
+    g_array_append_val(profile->frames, frame);
 }
 
 static void add_location(Profile *profile, sqlite3_stmt *row)
 {
     ProfileLocation location = {
-        .module = find(profile->source, MODULES, sqlite3_column_int64(row, 1)),
+        .module = find(profile->source, TABLE_MODULE, sqlite3_column_int64(row, 1)),
         .function_start = sqlite3_column_int64(row, 2),
         .part = sqlite3_column_int(row, 3),
         .follows_body = sqlite3_column_int(row, 4),
         .unoptimized = sqlite3_column_int(row, 5),
-        .address = sqlite3_column_int64(row, 6),
+        .address = sqlite3_column_int64(row, 11),
+        .innermost = profile->frames->len,
     };
-    append(profile, LOCATIONS, sqlite3_column_int64(row, 0), profile->locations, &location);
-}
-
-static void add_frame(Profile *profile, sqlite3_stmt *row)
-{
-    const ProfileSource *source = profile->source;
-    uint32_t function = find(source, FUNCTIONS, sqlite3_column_int64(row, 1));
-    uint32_t file = find(source, FILES, sqlite3_column_int64(row, 2));
-    ProfileFrame frame = g_array_index(source->functions, ProfileFrame, function);
-    frame.location = find(source, LOCATIONS, sqlite3_column_int64(row, 0));
-    frame.file = g_array_index(source->files, const char *, file);
-    frame.line = sqlite3_column_int64(row, 3);
-    frame.own = sqlite3_column_int(row, 4);
-    if (!frame.location)
-        return;
-
-    ProfileLocation *location = &g_array_index(profile->locations, ProfileLocation, frame.location);
-    if (!location->innermost)
-        location->innermost = profile->frames->len;
-    location->outermost = profile->frames->len;
-    g_array_append_val(profile->frames, frame);
+    const char *inlined = column_text(row, 10);
+    for (InlinedFrame frame; inlined_frame_next(&inlined, &frame);)
+        add_frame(profile, &frame);
+    location.outermost = profile->frames->len;
+    add_frame(profile, &(InlinedFrame){sqlite3_column_int64(row, 6), sqlite3_column_int64(row, 7),
+                                       sqlite3_column_int64(row, 8), sqlite3_column_int(row, 9)});
+    append(profile, TABLE_LOCATION, sqlite3_column_int64(row, 0), profile->locations, &location);
 }
 
 static void add_thread(Profile *profile, sqlite3_stmt *row)
@@ -177,46 +173,7 @@ static void add_thread(Profile *profile, sqlite3_stmt *row)
         .run = sqlite3_column_int64(row, 8),
         .host = intern(profile, profile->source->recording->host),
     };
-    append(profile, THREADS, sqlite3_column_int64(row, 0), profile->threads, &thread);
-}
-
-static void take_stack(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **row)
-{
-    Profile *profile = sqlite3_user_data(context);
-    const ProfileSource *source = profile->source;
-    uint64_t id = sqlite3_value_int64(row[0]) - key_of(source, 0);
-    uint64_t distance = sqlite3_value_int64(row[1]);
-    ProfileStack stack = {
-        .callers = distance ? find(source, STACKS, id - distance) : 0,
-        .location = find(source, LOCATIONS, sqlite3_value_int64(row[2])),
-    };
-    append(profile, STACKS, id, profile->stacks, &stack);
-}
-
-static void take_total(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **row)
-{
-    Profile *profile = sqlite3_user_data(context);
-    const ProfileSource *source = profile->source;
-    const Recording *recording = source->recording;
-    TimeRange bin = {recording->start_ns, recording->end_ns};
-    if (recording->continuous) {
-        int64_t start_ns = sqlite3_value_int64(row[4]);
-        int64_t end_ns = start_ns + sqlite3_value_int64(row[5]);
-        if (end_ns <= source->window->range.start_ns)
-            return;
-        bin = (TimeRange){MAX(start_ns, bin.start_ns), MIN(end_ns, bin.end_ns)};
-    }
-    profile->covered.start_ns = MIN(profile->covered.start_ns, bin.start_ns);
-    profile->covered.end_ns = MAX(profile->covered.end_ns, bin.end_ns);
-
-    int64_t samples = sqlite3_value_int64(row[2]);
-    ProfileTotal total = {
-        .stack = find(source, STACKS, sqlite3_value_int64(row[0])),
-        .thread = find(source, THREADS, sqlite3_value_int64(row[1])),
-        .samples = samples,
-        .weight_ns = samples * recording->period_ns + sqlite3_value_int64(row[3]),
-    };
-    g_array_append_val(profile->totals, total);
+    append(profile, TABLE_THREAD, sqlite3_column_int64(row, 0), profile->threads, &thread);
 }
 
 static void bind(sqlite3_stmt *statement, const char *name, int64_t value)
@@ -231,14 +188,13 @@ static bool step_rows(Profile *profile, sqlite3_stmt *rows, void (*add)(Profile 
 {
     int result;
     while ((result = store_step(profile->source->store, rows, error)) > 0)
-        if (add)
-            add(profile, rows);
+        add(profile, rows);
     sqlite3_reset(rows);
     return result == 0;
 }
 
 /* The window's rows of that table. */
-static bool read_rows(Profile *profile, TableName table, const char *sql,
+static bool read_rows(Profile *profile, Table table, const char *sql,
                       void (*add)(Profile *, sqlite3_stmt *), GError **error)
 {
     const ProfileSource *source = profile->source;
@@ -256,28 +212,48 @@ static bool read_rows(Profile *profile, TableName table, const char *sql,
     return true;
 }
 
-static bool read_totals(Profile *profile, GError **error)
+/* For each id, the index of its row. */
+static uint32_t *indices_of(const ProfileSource *source, Table table, const GArray *ids)
 {
-    const ProfileSource *source = profile->source;
-    g_autoptr(sqlite3_stmt) rows = store_prepare(source->store, read_totals_sql, error);
-    if (!rows)
-        return false;
-    bind(rows, ":recording", source->recording->id);
-    bind(rows, ":since", source->window->range.start_ns);
-    bind(rows, ":until", source->window->range.end_ns);
-    return step_rows(profile, rows, NULL, error);
+    uint32_t *indices = g_new(uint32_t, ids->len);
+    for (guint i = 0; i < ids->len; i++)
+        indices[i] = find(source, table, g_array_index(ids, int64_t, i));
+    return indices;
 }
 
-/* The long tables go through an aggregate function, take(), which costs half of what stepping
- * through their rows does. */
-static bool define_take(Profile *profile, void (*take)(sqlite3_context *, int, sqlite3_value **),
-                        GError **error)
+/* Moves the elements past the blank, if there is one. The first recording's need no copy. */
+static void move_elements(GArray **to, GArray **from, guint blanks)
 {
-    Store *store = profile->source->store;
-    return sqlite3_create_function(store_database(store), "take", -1,
-                                   SQLITE_UTF8 | SQLITE_DIRECTONLY, profile, NULL, take,
-                                   sqlite3_result_null) == SQLITE_OK ||
-           store_fail(store, error);
+    GArray *source = *from;
+    if ((*to)->len > blanks) {
+        g_array_append_vals(*to, source->data + (size_t)blanks * g_array_get_element_size(source),
+                            source->len - blanks);
+        return;
+    }
+    *from = *to;
+    *to = source;
+}
+
+static void add_totals(Profile *profile, StoredTotals *stored)
+{
+    const ProfileSource *source = profile->source;
+    g_autofree uint32_t *locations = indices_of(source, TABLE_LOCATION, stored->location_ids);
+    g_autofree uint32_t *threads = indices_of(source, TABLE_THREAD, stored->thread_ids);
+    uint32_t shift = profile->stacks->len - 1;
+    for (guint i = 1; i < stored->stacks->len; i++) {
+        ProfileStack *stack = &g_array_index(stored->stacks, ProfileStack, i);
+        stack->callers += stack->callers ? shift : 0;
+        stack->location = locations[stack->location];
+    }
+    for (guint i = 0; i < stored->totals->len; i++) {
+        ProfileTotal *total = &g_array_index(stored->totals, ProfileTotal, i);
+        total->stack += total->stack ? shift : 0;
+        total->thread = threads[total->thread];
+    }
+    move_elements(&profile->stacks, &stored->stacks, 1);
+    move_elements(&profile->totals, &stored->totals, 0);
+    profile->covered.start_ns = MIN(profile->covered.start_ns, stored->covered.start_ns);
+    profile->covered.end_ns = MAX(profile->covered.end_ns, stored->covered.end_ns);
 }
 
 Profile *profile_read_names(Store *store, GPtrArray *recordings, TimeRange range, GError **error)
@@ -291,12 +267,11 @@ Profile *profile_read_names(Store *store, GPtrArray *recordings, TimeRange range
             return NULL;
         g_ptr_array_add(source->windows, window);
         source->window = window;
-        if (!read_rows(profile, MODULES, read_modules_sql, add_module, error) ||
-            !read_rows(profile, FUNCTIONS, read_functions_sql, add_function, error) ||
-            !read_rows(profile, FILES, read_files_sql, add_file, error) ||
-            !read_rows(profile, LOCATIONS, read_locations_sql, add_location, error) ||
-            !read_rows(profile, LOCATIONS, read_frames_sql, add_frame, error) ||
-            !read_rows(profile, THREADS, read_threads_sql, add_thread, error))
+        if (!read_rows(profile, TABLE_MODULE, read_modules_sql, add_module, error) ||
+            !read_rows(profile, TABLE_FUNCTION, read_functions_sql, add_function, error) ||
+            !read_rows(profile, TABLE_FILE, read_files_sql, add_file, error) ||
+            !read_rows(profile, TABLE_LOCATION, read_locations_sql, add_location, error) ||
+            !read_rows(profile, TABLE_THREAD, read_threads_sql, add_thread, error))
             return NULL;
     }
     return g_steal_pointer(&profile);
@@ -307,11 +282,14 @@ bool profile_read_totals(Profile *profile, GError **error)
     ProfileSource *source = profile->source;
     for (unsigned i = 0; i < source->recordings->len; i++) {
         source->recording = source->recordings->pdata[i];
-        source->window = source->windows->pdata[i];
-        if (!define_take(profile, take_stack, error) ||
-            !read_rows(profile, STACKS, read_stacks_sql, NULL, error) ||
-            !define_take(profile, take_total, error) || !read_totals(profile, error))
+        Window *window = source->windows->pdata[i];
+        Session session = session_read(source->store, source->recording->id);
+        if (!window->stored)
+            window->stored = stored_totals_read(&session, source->recording, window->range);
+        if (!session_end(&session, error))
             return false;
+        add_totals(profile, window->stored);
+        g_clear_pointer(&window->stored, stored_totals_free);
     }
     return true;
 }

@@ -56,6 +56,7 @@ typedef struct {
     uint32_t run;
 } ProfileThread;
 
+/* The same stack may be there several times. */
 typedef struct {
     uint32_t callers; /* less than its own index */
     uint32_t location;

@@ -4,22 +4,13 @@
  */
 #pragma once
 
-#include "store/id_set.h"
-#include "store/read/profile.h"
-
-typedef enum {
-    MODULES,
-    FUNCTIONS,
-    FILES,
-    LOCATIONS,
-    THREADS,
-    STACKS,
-    READ_TABLE_COUNT,
-} TableName;
+#include "store/catalog.h"
+#include "store/read/stored_totals.h"
 
 typedef struct {
-    TimeRange range;               /* of the totals to read */
-    GArray *ids[READ_TABLE_COUNT]; /* of IdRange. Those of stacks include some that are not used */
+    TimeRange range;          /* of the totals to read */
+    GArray *ids[TABLE_COUNT]; /* of IdRange */
+    StoredTotals *stored;     /* NULL if they have not been read */
 } Window;
 
 /* A recording that is not continuous, or that lies wholly in `range`, has all its rows in it. */

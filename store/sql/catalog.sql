@@ -3,24 +3,12 @@
 
 -- name: last_ids
 -- In the order of the enumeration Table.
-SELECT (SELECT max(key) - (?1 << 42) FROM stack WHERE key BETWEEN ?1 << 42 AND (?1 + 1 << 42) - 1),
-       (SELECT max(id) FROM thread WHERE recording_id = ?1),
+SELECT (SELECT max(id) FROM thread WHERE recording_id = ?1),
        (SELECT max(id) FROM process WHERE recording_id = ?1),
        (SELECT max(id) FROM location WHERE recording_id = ?1),
        (SELECT max(id) FROM function WHERE recording_id = ?1),
        (SELECT max(id) FROM file WHERE recording_id = ?1),
        (SELECT max(id) FROM module WHERE recording_id = ?1);
-
--- name: find_stack
-SELECT ?2 + 1 FROM stack WHERE key = ?1 << 42 | ?2 + 1 AND callers = 1 AND location = ?3
-UNION ALL
-SELECT id FROM stack_lookup WHERE recording_id = ?1 AND callers = ?2 AND location = ?3;
-
--- name: insert_stack
-INSERT INTO stack (key, callers, location) VALUES (?1 << 42 | ?4, ?4 - nullif(?2, 0), ?3);
-
--- name: insert_stack_lookup
-INSERT INTO stack_lookup (recording_id, callers, location, id) VALUES (?1, ?2, ?3, ?4);
 
 -- name: find_thread
 SELECT id, FALSE FROM thread INDEXED BY thread_lookup
@@ -80,30 +68,24 @@ INSERT INTO file (recording_id, lookup, path, id) VALUES (?1, ?2, ?3, ?4);
 SELECT id, path FROM file WHERE recording_id = ?1;
 
 -- name: find_location
-SELECT id,
-       part = 0 AND function_offset IS NULL
-       AND (SELECT coalesce(function, file) FROM frame
-            WHERE recording_id = ?1 AND location = l.id AND depth = 0) IS NULL
-FROM location AS l INDEXED BY location_lookup
+SELECT id, part = 0 AND coalesce(function_offset, function, file, inlined) IS NULL
+FROM location INDEXED BY location_lookup
 WHERE recording_id = ?1 AND lookup = ?2 AND module IS ?3 AND address IS ?4 AND role = ?5;
 
 -- name: insert_location
-INSERT INTO location (recording_id, lookup, module, address, role, id, part, follows_body,
-                      frame_count)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, FALSE, 1);
+INSERT INTO location (recording_id, id, part, follows_body, function_offset, function, file, line,
+                      own, inlined, unoptimized, lookup, module, address, role)
+VALUES (?1, ?2, ?3, ?4, ?14 - ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15);
 
 -- name: update_location
-UPDATE location SET part = ?3, follows_body = ?4, function_offset = address - ?5, frame_count = ?6,
-                    unoptimized = unoptimized OR ?7
+UPDATE location
+SET part = ?3, follows_body = ?4, function_offset = address - ?5, function = ?6, file = ?7,
+    line = ?8, own = ?9, inlined = ?10, unoptimized = unoptimized OR ?11
 WHERE recording_id = ?1 AND id = ?2;
 
--- name: trim_frames
-DELETE FROM frame WHERE recording_id = ?1 AND location = ?2 AND depth >= ?3;
-
--- name: set_frame
--- The location may have been collected as garbage while its answer was on the way.
-REPLACE INTO frame (recording_id, location, depth, function, file, line, own)
-SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 FROM location WHERE recording_id = ?1 AND id = ?2;
+-- name: scan_location_names
+SELECT take(id, module, function, file, inlined) FROM location
+WHERE recording_id = ?1 AND id BETWEEN ?2 AND ?3;
 
 -- name: is_continuous
 SELECT kind = 'continuous' FROM recording WHERE id = ?1;
@@ -116,7 +98,7 @@ FROM module WHERE recording_id = ?1 AND (symbol_level < ?2 OR missing_file IS NO
 SELECT l.id, l.address, l.role, count(f.line) > 0, count(n.name), l.part, l.follows_body,
        l.address - l.function_offset
 FROM location AS l
-CROSS JOIN frame AS f ON f.recording_id = ?1 AND f.location = l.id
+CROSS JOIN private_location_frames AS f ON f.recording_id = ?1 AND f.location = l.id
 LEFT JOIN function AS n ON n.recording_id = ?1 AND n.id = f.function
 WHERE l.recording_id = ?1 AND l.module = ?2
 GROUP BY l.id;

@@ -18,29 +18,14 @@ PRAGMA freelist_count;
 -- name: shrink_file
 PRAGMA incremental_vacuum(256);
 
--- name: discard_stacks
-DELETE FROM stack WHERE key BETWEEN ?1 << 42 AND (?1 + 1 << 42) - 1 LIMIT ?2;
-
--- name: discard_samples
-DELETE FROM sample WHERE recording_id = ?1 LIMIT ?2;
-
--- name: discard_totals
-DELETE FROM total WHERE recording_id = ?1 LIMIT ?2;
-
--- name: discard_bins
-DELETE FROM bin WHERE recording_id = ?1 LIMIT ?2;
+-- name: discard_blocks
+DELETE FROM block WHERE recording_id = ?1 LIMIT ?2;
 
 -- name: discard_processes
 DELETE FROM process WHERE recording_id = ?1 LIMIT ?2;
 
 -- name: discard_threads
 DELETE FROM thread WHERE recording_id = ?1 LIMIT ?2;
-
--- name: discard_stack_lookups
-DELETE FROM stack_lookup WHERE recording_id = ?1 LIMIT ?2;
-
--- name: discard_frames
-DELETE FROM frame WHERE recording_id = ?1 LIMIT ?2;
 
 -- name: discard_locations
 DELETE FROM location WHERE recording_id = ?1 LIMIT ?2;

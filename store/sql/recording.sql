@@ -1,4 +1,4 @@
--- A recording's own row, its totals and its samples.
+-- A recording's own row.
 
 -- name: begin
 BEGIN IMMEDIATE;
@@ -41,29 +41,15 @@ UPDATE recording SET interrupted = 1 WHERE id = ?1;
 -- name: add_counts
 UPDATE recording
 SET samples = samples + ?2, lost = lost + ?3, truncated = truncated + ?4,
-    kernel_only = kernel_only + ?5, cpu_ns = cpu_ns + ?6
+    kernel_only = kernel_only + ?5, cpu_ns = cpu_ns + ?2 * period_ns + ?6
 WHERE id = ?1;
 
--- name: set_extent
--- It covers every bin, wherever the wall clock has been.
+-- name: set_end
+UPDATE recording SET end_ns = max(?2, start_ns) WHERE id = ?1;
+
+-- name: cover_bins
+-- The always-on profile covers every bin, wherever the wall clock has been.
 UPDATE recording
-SET start_ns = coalesce((SELECT min(time_ns) FROM bin WHERE recording_id = ?1), start_ns),
-    end_ns = max(?2, coalesce((SELECT max(time_ns) FROM bin WHERE recording_id = ?1), start_ns))
+SET start_ns = coalesce((SELECT min(time_ns) FROM block WHERE recording_id = ?1), start_ns),
+    end_ns = max(?2, coalesce((SELECT max(time_ns) FROM block WHERE recording_id = ?1), start_ns))
 WHERE id = ?1;
-
--- name: add_bin
-INSERT INTO bin (recording_id, time_ns, span_ns, row_count, samples, lost, truncated, kernel_only)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-ON CONFLICT DO UPDATE
-SET folds = 0, row_count = row_count + ?4, samples = samples + ?5, lost = lost + ?6,
-    truncated = truncated + ?7, kernel_only = kernel_only + ?8;
-
--- name: add_total
-INSERT INTO total (recording_id, time_ns, stack, thread, state, span_ns, count, extra_ns)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-ON CONFLICT DO UPDATE SET span_ns = max(span_ns, ?6), count = count + ?7, extra_ns = extra_ns + ?8;
-
--- name: insert_sample
-INSERT INTO sample (recording_id, offset_ns, thread, state, stack, extra_ns)
-VALUES (?1, ?2, ?3, 0, ?4, ?5)
-ON CONFLICT DO NOTHING;

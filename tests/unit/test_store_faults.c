@@ -60,7 +60,8 @@ static void arm(Fault fault, int writes_left)
         assert_true(call);                                                                         \
     } while (0)
 
-static const RecordingInfo info = {.event = "e", .period_ns = SCRATCH_PERIOD_NS, .start_ns = LATER};
+static const RecordingInfo info = {
+    .event = "cpu-clock", .period_ns = SCRATCH_PERIOD_NS, .start_ns = LATER};
 
 static void record_twice(Store *store)
 {

@@ -184,7 +184,7 @@ static void report(const Host *host, const ScratchStore *scratch, int64_t kept_n
     getrusage(RUSAGE_SELF, &usage);
     g_autofree char *bins = scratch_query(
         scratch,
-        "SELECT folds, count(*), sum(row_count) FROM bin WHERE recording_id = 2 GROUP BY 1");
+        "SELECT folds, count(*), sum(entry_count) FROM block WHERE recording_id = 2 GROUP BY 1");
     double samples = (double)scale.length_ns / scale.flush_ns * scale.samples_a_flush;
     print_message("%.2f days kept, %lu processes, store at most %.2f MB, memory %ld MB\n"
                   "%.1f%% of samples folded on arrival\n"

@@ -58,7 +58,7 @@ TEST(bins_widen_with_age_and_no_figure_changes)
     recording_writer_add_lost(daemon.writer, 3);
     assert_succeeds(recording_writer_flush(daemon.writer, START + 7 * NS_PER_SECOND, &error));
     const char *figures = "SELECT * FROM line_profile; SELECT pid, tid, time_ns / 3600000000000,"
-                          " sum(count) FROM samples GROUP BY 1, 2, 3; SELECT sum(lost) FROM bin";
+                          " sum(count) FROM samples GROUP BY 1, 2, 3; SELECT sum(lost) FROM block";
     g_autofree char *before = scratch_query(daemon.scratch, "%s", figures);
     assert_query(daemon.scratch, SPANS, "5.0|0|1440");
 
@@ -110,7 +110,8 @@ TEST(a_clock_that_leaps_ahead_and_back_costs_no_history)
         assert_store_is_sound(daemon.scratch);
     }
     g_autofree char *bins = scratch_query(
-        daemon.scratch, "SELECT (time_ns - %ld) / %ld, span_ns / %ld, count FROM samples", START,
+        daemon.scratch,
+        "SELECT (time_ns - %ld) / %ld, span_ns / %ld, sum(count) FROM samples GROUP BY 1, 2", START,
         MINUTE_NS, NS_PER_SECOND);
     assert_string_equal(bins, "-10|60|1\n0|60|3\n1|60|1\n20|5|1\n30|5|1\n576000|5|1\n576010|5|1");
 }
@@ -188,8 +189,8 @@ TEST(stacks_that_come_back_during_a_collection_survive_it)
         tick(&daemon, START + HOUR_NS);
         assert_query(daemon.scratch,
                      "SELECT pid, function FROM samples JOIN stack_frames USING (stack_id);"
-                     "SELECT count(*) FROM stack",
-                     "1|f3\n1|f2\n1|f1\n3");
+                     "SELECT count(*) FROM stack; SELECT count(*) FROM location",
+                     "1|f3\n1|f2\n1|f1\n1\n3");
         assert_store_is_sound(daemon.scratch);
     }
 }
@@ -206,7 +207,7 @@ TEST(a_hidden_recording_is_gone_at_once_and_retention_takes_its_rows)
     g_auto(Daemon) daemon = daemon_start(0, 0);
     int64_t id = scratch_add_recording(daemon.scratch->store, "large", START, 5000);
     const char *left = "SELECT count(*) FROM recordings WHERE id = 2;"
-                       "SELECT count(*) FROM sample WHERE recording_id = 2";
+                       "SELECT coalesce(sum(samples), 0) FROM block WHERE recording_id = 2";
     assert_succeeds(store_hide_recording(daemon.scratch->store, id, &error));
     assert_query(daemon.scratch, left, "0\n5000");
     tick(&daemon, START);
@@ -265,7 +266,8 @@ TEST(vacuum_gives_back_what_a_stopped_daemon_left)
     int64_t empty_bytes = scratch_size_bytes(scratch, "");
     Daemon daemon = {scratch, scratch_continue(scratch->store, START),
                      retention_new(scratch->store, &(RetentionLimits){.max_age_ns = 1}, NULL)};
-    add_varied_bin(&daemon, START, 0);
+    for (int64_t minute = 0; minute < 3; minute++)
+        add_varied_bin(&daemon, START + minute * MINUTE_NS, minute * 4000);
     for (bool more = true; scratch_number(scratch, "SELECT samples FROM recordings") > 0;)
         assert_succeeds(retention_step(daemon.retention, START + HOUR_NS, &more, &error));
     retention_free(daemon.retention);

@@ -207,7 +207,7 @@ static void record_and_check(const ScratchStore *scratch, guint32 seed, bool con
     g_autoptr(GPtrArray) samples = g_ptr_array_new_with_free_func(g_free);
     Truth truth = {.rows = {functions, lines}, .samples = samples};
     RecordingInfo info = {
-        .event = "e", .period_ns = SCRATCH_PERIOD_NS, .start_ns = SCRATCH_START_NS};
+        .event = "cpu-clock", .period_ns = SCRATCH_PERIOD_NS, .start_ns = SCRATCH_START_NS};
     assert_succeeds(truth.writer =
                         (continuous ? recording_writer_new_continuous : recording_writer_new)(
                             scratch->store, &info, answer, &truth, &error));

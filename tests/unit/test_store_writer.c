@@ -1,13 +1,13 @@
 /* Writing, deleting and improving recordings. */
 #include "tests/unit/scratch_store.h"
 
-#include "store/internal.h"
+#include "store/catalog.h"
 #include "store/resymbolize.h"
 
 #define START SCRATCH_START_NS
 
 static const ModuleInfo app = {.key = 1, .path = "/bin/app", .identity = "app"};
-static const RecordingInfo plain = {.event = "e", .period_ns = 1000, .start_ns = START};
+static const RecordingInfo plain = {.event = "cpu-clock", .period_ns = 1000, .start_ns = START};
 
 static void add_leaf(RecordingWriter *writer, const ProcessInfo *process, const ModuleInfo *module,
                      uint64_t address, int64_t weight_ns)
@@ -128,7 +128,8 @@ TEST(the_always_on_profile_goes_on_after_a_restart_at_another_frequency)
     g_autoptr(GString) asked = g_string_new(NULL);
     for (int64_t run = 1; run <= 2; run++) {
         scratch_store_reopen(scratch);
-        RecordingInfo info = {.event = "e", .frequency_hz = 100 / run, .period_ns = 1000 * run};
+        RecordingInfo info = {
+            .event = "cpu-clock", .frequency_hz = 100 / run, .period_ns = 1000 * run};
         g_autoptr(RecordingWriter) writer =
             recording_writer_new_continuous(scratch->store, &info, note_question, asked, NULL);
         ModuleInfo module = app;
@@ -147,7 +148,7 @@ TEST(the_always_on_profile_goes_on_after_a_restart_at_another_frequency)
     assert_query(scratch, "SELECT comm FROM processes", "first\nsecond");
     assert_query(
         scratch,
-        "SELECT count(*) FROM stack; SELECT count(*) FROM module; SELECT count(*) FROM function",
+        "SELECT count(*) FROM location; SELECT count(*) FROM module; SELECT count(*) FROM function",
         "2\n1\n1");
     assert_store_is_sound(scratch);
 }
@@ -162,11 +163,12 @@ TEST(what_the_always_on_writer_forgets_is_not_stored_twice)
                            STACK(1 + i % 400, 1 + i / 400));
         }
         assert_succeeds(recording_writer_flush(writer, START, &error));
+        catalog_forget(scratch->store->continuous_catalog);
     }
     assert_query(scratch,
                  "SELECT count(*) FROM stack; SELECT count(*) FROM location;"
                  "SELECT count(*) FROM process; SELECT count(*) FROM thread",
-                 "160400\n800\n3\n3");
+                 "160000\n800\n3\n3");
     assert_query(scratch,
                  "SELECT span_ns, time_ns % span_ns, sum(count) FROM samples GROUP BY time_ns",
                  "5000000000|0|160000\n5000000000|0|160000");
