@@ -1,7 +1,10 @@
 #include "cli/explanation.h"
 
 #include "analysis/names.h"
+#include "cli/format.h"
 #include "cli/line_texts.h"
+
+#define MOST_IN_BRIEF 2
 
 GPtrArray *explanation_find(const Selection *selection, const char *const *source_directories)
 {
@@ -40,4 +43,19 @@ json_t *explanation_json(const Profile *profile, GPtrArray *findings)
                                               json_text(finding->remedy), "places", places));
     }
     return list;
+}
+
+void explanation_print_brief(const Screen *screen, const Selection *selection)
+{
+    g_autoptr(GPtrArray) findings = explanation_find(selection, NULL);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (unsigned i = 0; i < MIN(findings->len, MOST_IN_BRIEF); i++) {
+        const Finding *finding = findings->pdata[i];
+        g_autofree char *share = format_rough_share(finding->weight_ns, selection->tree->weight_ns);
+        if (!finding->is_caveat)
+            g_string_append_printf(list, "%s%c%s (%s)", i ? ", " : "",
+                                   g_ascii_tolower(finding->title[0]), finding->title + 1, share);
+    }
+    if (list->len)
+        screen_say(screen, STYLE_PLAIN, "Findings: %s; see profctl explain.", list->str);
 }

@@ -10,3 +10,6 @@ GPtrArray *explanation_find(const Selection *selection, const char *const *sourc
 
 /* The member `findings` of `explain --json`. */
 json_t *explanation_json(const Profile *profile, GPtrArray *findings);
+
+/* One sentence that names the largest costs, if there are any. */
+void explanation_print_brief(const Screen *screen, const Selection *selection);

@@ -5,6 +5,7 @@
 #include "analysis/subject.h"
 #include "bpf/records.h"
 #include "cli/describe.h"
+#include "cli/explanation.h"
 #include "cli/format.h"
 #include "cli/hot_spots.h"
 #include "cli/source.h"
@@ -156,6 +157,7 @@ static void print_findings(const Screen *screen, const char *store_path, const S
     } else {
         hot_spots_print_functions(screen, tree);
     }
+    explanation_print_brief(screen, selection);
     describe_gaps(screen, tree, &coverage, !by_line);
     print_doubts(screen, recording);
     if (not_kept)

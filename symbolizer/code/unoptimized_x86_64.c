@@ -1,6 +1,8 @@
 #include "symbolizer/code/unoptimized_x86_64.h"
 
+#define REGISTER_RSI 4
 #define REGISTER_RDI 5
+#define SAVED_REGISTERS (1U << REGISTER_RBX | 0xfU << REGISTER_R12)
 /* Slots further below the frame pointer than this are not followed. */
 #define SLOT_BYTES 1024
 /* How far into a loop its first statement can reach. */
@@ -53,14 +55,17 @@ static bool loop_carries_register(const Flow *flow, size_t head)
     return false;
 }
 
-/* Aligned loops, tail calls, values that stay in registers, and the last of the saved registers. */
+/* Aligned loops, tail calls, and values that stay in registers: in a loop, as an argument that
+ * outlasts calls, or in the last of the saved registers. */
 static bool shows_optimizer(const Flow *flow, size_t index)
 {
     const Instruction *code = &flow->instructions[index];
     if (code->operation == OPERATION_PADDING)
         return code->length > 1;
     if (code->operation == OPERATION_MOVE || code->operation == OPERATION_ADDRESS)
-        return operand_is_register(code->target, REGISTER_R15);
+        return operand_is_register(code->target, REGISTER_R15) ||
+               (register_bit(code->target) & SAVED_REGISTERS &&
+                (code->source.base == REGISTER_RDI || code->source.base == REGISTER_RSI));
     if (flow->edges[index].is_exit)
         return code->operation != OPERATION_RETURN;
     if (!instruction_is_direct_jump(code) || (uint64_t)code->target.number > code->address)

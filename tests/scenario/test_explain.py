@@ -1,0 +1,98 @@
+"""explain: each finding, on a program that must raise it and on a similar one that must not."""
+import shutil
+import types
+
+import pytest
+
+import harness
+from explained import costs, explain, findings
+from harness import WORKLOADS, build, profctl, record, run
+from recorded import line_of
+
+# The mode that makes the slip, its finding, its line, and the mode that must not raise it.
+PAIRS = [
+    ("assign", "inserted_copy", "first = second", "call_memcpy"),
+    ("call_memcpy", "copy", "memcpy(&first", "copy_little"),
+    ("allocate", "allocation", "new char[", "allocate_rarely"),
+    ("touch_fresh", "page_faults", "pool[i] = 1", "touch_again"),
+    ("write_byte", "system_calls", "write(sink", "write_rarely"),
+    ("throw", "exceptions", "throw std::", "try"),
+    ("parse", "library_call", "strtod(", "inline_library"),
+    ("look_up", "library_call", "counts[word]", "inline_library"),
+]
+MODES = sorted({mode for slip, _, _, sound in PAIRS for mode in (slip, sound)})
+# Gives the command an empty folder in place of the system's debug files.
+WITHOUT_DEBUG_FILES = ["unshare", "--mount", "sh", "-c",
+                       'mount -t tmpfs none /usr/lib/debug && exec "$@"', "sh"]
+
+
+@pytest.fixture(scope="module")
+def slips():
+    with harness.public_directory() as folder:
+        result = record(folder / "slips.db", build("slips.cpp"), *MODES, freq=3000)
+        yield types.SimpleNamespace(db=folder / "slips.db", summary=result.stderr)
+
+
+@pytest.mark.parametrize("slip, kind, line, sound", PAIRS)
+def test_a_slip_comes_first_with_its_line_and_its_twin_is_spared(slips, slip, kind, line, sound):
+    first = explain(slips.db, "--comm", slip)["findings"][0]
+    assert first["kind"] == kind
+    assert line_of("slips.cpp", line) in [place["line"] for place in first["places"]]
+    assert kind not in findings(slips.db, "--comm", sound)
+
+
+def test_a_plain_loop_has_nothing_that_stands_out(slips):
+    assert "Nothing stands out" in profctl("explain", "--db", slips.db, "--comm", "try").stdout
+    assert findings(slips.db, "--comm", "try") == {}
+
+
+@pytest.mark.parametrize("mode", ["touch_fresh", "throw", "parse", "write_byte"])
+def test_no_time_is_in_two_costs(slips, mode):
+    document = explain(slips.db, "--comm", mode)
+    weights = [finding["weight_ns"] for finding in document["findings"] if not finding["caveat"]]
+    assert weights == sorted(weights, reverse=True)
+    assert document["weight_ns"] / 2 < sum(weights) <= document["weight_ns"]
+
+
+def test_the_summary_of_record_names_the_first_finding(slips):
+    title = explain(slips.db)["findings"][0]["title"]
+    assert f"Findings: {title}".lower() in slips.summary.lower()
+
+
+def test_the_text_fits_80_columns(slips, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = profctl("explain", "--db", slips.db).stdout.splitlines()
+    assert lines[0].startswith("Recording 1") and max(map(len, lines)) <= 80
+
+
+def test_the_hidden_copy_comes_first_even_without_the_symbols_of_libc(db):
+    for wrapper in ([], WITHOUT_DEBUG_FILES):
+        run(*wrapper, harness.PROFCTL, "record", "--db", db, "--", build("hidden_copy.c"))
+        first = explain(db)["findings"][0]
+        assert (first["kind"], first["places"][0]["line"]) == ("inserted_copy", 15)
+        assert ("missing_symbols" in findings(db)) == bool(wrapper)
+
+
+def test_a_source_that_was_edited_after_the_build_proves_nothing(slips, tmp_path):
+    shutil.copy(WORKLOADS / "slips.cpp", tmp_path)
+    options = ("--comm", "assign", "--source-dir", tmp_path)
+    assert costs(slips.db, *options) == ["copy"]
+    assert findings(slips.db, *options)["copy"]["places"][0]["text"] is None
+
+
+def test_call_overhead_names_the_tiny_function_and_not_the_long_one(db):
+    record(db, build("call_overhead.cpp"), 400)
+    assert costs(db) == ["call_overhead"]
+    text = profctl("explain", "--db", db).stdout
+    assert "first_weight" in text and "long_mix" not in text
+
+
+@pytest.mark.parametrize("flag, kind", [("-O0", "unoptimized"), ("-pg", "gprof_overhead")])
+def test_a_build_flag_is_found(db, flag, kind):
+    record(db, build("call_overhead.cpp", flag), 80)
+    assert costs(db)[0] == kind
+
+
+def test_a_brief_run_has_too_few_samples_and_no_costs(db):
+    record(db, build("slips.cpp"), "allocate", freq=50)
+    assert "too_few_samples" in findings(db) and "allocation" not in findings(db)
