@@ -58,7 +58,7 @@ lint format:
 bench:
 	@scripts/packages install build bench
 	+@$(SUBMAKE) $(JOBS) -f mk/build.mk programs bench-tools
-	@for benchmark in bench/bench_*.py; do $(PYTHON) $$benchmark || exit; done
+	@for benchmark in bench/bench_*.py; do PYTHONPATH=tests $(PYTHON) $$benchmark || exit; done
 
 clean:
 	rm -rf $(BUILD)

@@ -3,8 +3,8 @@ import contextlib
 import sqlite3
 import subprocess
 
-from measure import (PROFCTL, PROGRAMS, ROUNDS, Command, bpf_statistics, descriptor_figures,
-                     scratch_folder, spread)
+from footprint import descriptor_figures
+from measure import PROFCTL, PROGRAMS, ROUNDS, Command, bpf_statistics, scratch_folder, spread
 
 
 def microseconds_a_sample(target: Command) -> float:

@@ -1,115 +1,136 @@
 """profd against `perf record --call-graph dwarf` at 10 kHz, on real programs.
 
-A program runs alone, under profd and under perf in alternation, and each figure is a median with
-its range. CPU time is that of a cgroup made for the run, so it holds the target, the timer's
-interrupts, the profiler and all its helpers.
+A program runs under the bare timer, under profd and under perf in alternation. CPU time is that of
+a cgroup made for the run, so it holds the target, the interrupts, the profiler and all its helpers.
 """
 import contextlib
 import os
 import sqlite3
-import statistics
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-PROFCTL = ROOT / os.environ.get("BUILD", "build") / "profctl"
-ROUNDS = int(os.environ.get("ROUNDS", 3))
-PROGRAMS = {
-    "sqlite3": ["/usr/bin/sqlite3", ":memory:", f".read {ROOT}/bench/workload.sql"],
-    "python3": ["/usr/bin/python3", "-c",
-                "import json\nfor i in range(400000): json.loads(json.dumps({'a': [i, str(i)]}))"],
-}
+from measure import (BUILD, PROFCTL, PROGRAMS, ROOT, ROUNDS, Command, cpu_seconds, scratch_folder,
+                     spread)
+
+Figures = dict[str, float]
+
+PROFD_RECORD: Command = [PROFCTL, "record", "--db", "profd.db", "--freq", "10000", "--"]
+PERF_RECORD: Command = ["perf", "record", "-e", "cpu-clock", "-F", "10000", "--call-graph", "dwarf",
+                        "--"]
+PERF_REPORT: Command = ["perf", "report", "--stdio", "--no-children"]
+PERF_PATIENCE_SECONDS = 60
+LONG_SECONDS = 30
 ROWS = [
-    ("CPU added by recording, s", "recording", 2),
-    ("CPU added until a line report, s", "answering", 2),
-    ("Bytes a sample", "bytes", 0),
+    ("CPU above the floor until the answer, s", "added", 2),
+    ("  outside the target, s", "outside", 2),
     ("Complete user stacks, %", "complete", 2),
-    ("From the target's end to a line report, s", "latency", 2),
+    ("From the end to a report by line, s", "latency", 2),
 ]
 
 
-def own_cgroup():
-    mount = subprocess.check_output(["findmnt", "-nfo", "TARGET", "-t", "cgroup2"], text=True)
-    path = Path("/proc/self/cgroup").read_text().rpartition("0::")[2]
-    return mount.strip() + path.strip()
+def timed(target: Command) -> Command:
+    """Leaves the target's CPU time in one file, and the time of its end in another."""
+    return ["bash", "-c", 'TIMEFORMAT="%U %S"; { time "$@"; } 2>used; date +%s.%N >ended', "bash",
+            *target]
 
 
-def cpu_seconds(*command):
-    group = Path(tempfile.mkdtemp(prefix="profd-bench-", dir=own_cgroup()))
-    try:
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-                       preexec_fn=lambda: (group / "cgroup.procs").write_text("0"))
-        while "populated 1" in (group / "cgroup.events").read_text():
-            time.sleep(0.01)
-        return int((group / "cpu.stat").read_text().split()[1]) / 1e6
-    finally:
-        group.rmdir()
+def record(recorder: Command, target: Command, report: Command, floor: float) -> Figures:
+    total = cpu_seconds(*recorder, *timed(target))
+    finished = time.time()
+    total += cpu_seconds(*report)
+    return {"added": total - floor,
+            "outside": total - sum(map(float, Path("used").read_text().split()[-2:])),
+            "finishing": finished - float(Path("ended").read_text()),
+            "reporting": time.time() - finished}
 
 
-def measure(record, report, target, alone):
-    """The target leaves the time of its end in a file."""
-    recording = cpu_seconds(*record, "--", "sh", "-c", '"$@"; date +%s.%N >ended', "sh", *target)
-    reporting = cpu_seconds(*report)
-    return {"recording": recording - alone, "answering": recording + reporting - alone,
-            "latency": time.time() - float(Path("ended").read_text())}
-
-
-def with_profd(target, alone):
-    figures = measure([PROFCTL, "record", "--db", "profd.db", "--freq", "10000"],
-                      [PROFCTL, "report", "--db", "profd.db", "--by", "line"], target, alone)
+def profd_counts() -> tuple[int, int, int]:
     with contextlib.closing(sqlite3.connect("file:profd.db?mode=ro", uri=True)) as store:
-        samples, kernel_only, truncated = store.execute(
-            "SELECT samples, kernel_only, truncated FROM recordings").fetchone()
-    return {**figures, "bytes": os.path.getsize("profd.db") / samples,
+        return store.execute("SELECT samples, kernel_only, truncated FROM recordings").fetchone()
+
+
+def with_profd(target: Command, floor: float) -> Figures:
+    figures = record(PROFD_RECORD, target, [PROFCTL, "report", "--db", "profd.db", "--by", "line"],
+                     floor)
+    samples, kernel_only, truncated = profd_counts()
+    return {**figures, "latency": figures["finishing"] + figures["reporting"],
             "complete": 100 - 100 * truncated / (samples - kernel_only)}
 
 
-def perf_stacks():
-    """For each sample, its user frames as lines of "ADDRESS SYMBOL (FILE)", innermost first."""
+def perf_complete_percent() -> float:
+    """Generous to perf: a stack counts once it gets as far as libc's or the loader's start-up."""
     text = subprocess.check_output(
         ["perf", "script", "-F", "ip,sym,dso", "--no-inline", "--max-stack", "2048"],
         text=True, errors="replace", stderr=subprocess.DEVNULL)
-    return [[line for line in sample.split("\n") if line and "[kernel" not in line]
-            for sample in text.split("\n\n") if sample.strip()]
+    stacks = [[line for line in sample.split("\n") if line and "[kernel" not in line]
+              for sample in text.split("\n\n")]
+    ends = [stack[-3:] for stack in stacks if stack]
+    return 100 * sum(any("_start" in frame for frame in end) for end in ends) / len(ends)
 
 
-def with_perf(target, alone):
-    figures = measure(
-        ["perf", "record", "-e", "cpu-clock", "-F", "10000", "--call-graph", "dwarf"],
-        ["perf", "report", "--stdio", "--sort", "srcline", "--no-children", "-g", "none"],
-        target, alone)
-    stacks = perf_stacks()
-    user_stacks = [stack for stack in stacks if stack]
-    # Generous to perf: a stack counts once it gets as far as libc's or the loader's start-up.
-    complete = sum(any("_start" in frame for frame in stack[-3:]) for stack in user_stacks)
-    return {**figures, "bytes": os.path.getsize("perf.data") / len(stacks),
-            "complete": 100 * complete / len(user_stacks)}
+def perf_line_report_seconds() -> float:
+    began = time.monotonic()
+    subprocess.run(["timeout", str(PERF_PATIENCE_SECONDS), *PERF_REPORT, "--sort", "srcline",
+                    "-g", "none"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return time.monotonic() - began
 
 
-def summary(values, digits):
-    low, middle, high = (f"{value:,.{digits}f}"
-                         for value in (min(values), statistics.median(values), max(values)))
-    return f"{middle} ({low} to {high})"
+def with_perf(target: Command, floor: float, is_first: bool) -> Figures:
+    """Its answer is by function, with neither lines nor inlined frames. Slow rows are taken once."""
+    figures = record(PERF_RECORD, target, [*PERF_REPORT, "--no-inline", "--sort", "symbol"], floor)
+    if is_first:
+        figures["latency"] = figures["finishing"] + perf_line_report_seconds()
+        figures["complete"] = perf_complete_percent()
+    return figures
 
 
-def compare(name, target):
-    alone, ours, theirs = [], [], []
-    for _ in range(ROUNDS):
-        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-            os.environ.update(HOME=folder, XDG_CACHE_HOME=folder, DEBUGINFOD_URLS="")
-            alone.append(cpu_seconds(*target))
-            ours.append(with_profd(target, alone[-1]))
-            theirs.append(with_perf(target, alone[-1]))
+def compare(name: str, target: Command) -> None:
+    alone, floors, ours, theirs = [], [], [], []
+    for number in range(ROUNDS):
+        with scratch_folder():
+            alone.append(cpu_seconds(*timed(target)))
+            floors.append(cpu_seconds(BUILD / "bench/floor", "10000", *timed(target)))
+            ours.append(with_profd(target, floors[-1]))
+            theirs.append(with_perf(target, floors[-1], number == 0))
 
-    print(f"\n{name}, {summary(alone, 2)} s of CPU alone, {ROUNDS} rounds")
+    print(f"\n{name}: CPU alone {spread(alone, 2)} s; under the bare timer {spread(floors, 2)} s")
     print(f"{'':42}{'profd':>26}{'perf':>26}")
     for label, key, digits in ROWS:
-        cells = (summary([run[key] for run in runs], digits) for runs in (ours, theirs))
+        cells = (spread([run[key] for run in runs if key in run], digits) for runs in (ours, theirs))
         print(f"{label:42}" + "".join(f"{cell:>26}" for cell in cells), flush=True)
 
 
-if __name__ == "__main__":
+def bytes_a_sample(name: str) -> float:
+    """The compiler gets other work each time: profd's own sources, in turn with the example."""
+    script = 'while :; do "$@"; done'
+    if name == "g++":
+        script = (f'cd {ROOT}; while :; do "$@"; ls store/*.c analysis/*.c | shuf -n 3 | xargs -n 1 '
+                  'gcc -O2 -I. -D_GNU_SOURCE $(pkg-config --cflags glib-2.0) -S -o /dev/null; done')
+    with scratch_folder():
+        subprocess.run([*PROFD_RECORD, "timeout", str(LONG_SECONDS), "sh", "-c", script, "sh",
+                        *PROGRAMS[name]], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        return os.path.getsize("profd.db") / profd_counts()[0]
+
+
+def seconds_for_nothing(*recorder: str | Path) -> float:
+    with scratch_folder():
+        began = time.monotonic()
+        subprocess.run([*recorder, "true"], check=True, capture_output=True)
+        return time.monotonic() - began
+
+
+def main() -> None:
+    print(f"\nAt 10 kHz, {ROUNDS} rounds. perf's report by line is stopped at "
+          f"{PERF_PATIENCE_SECONDS} s.")
     for program in PROGRAMS.items():
         compare(*program)
+    print(f"\nBytes a sample after {LONG_SECONDS} s:",
+          ", ".join(f"{name} {bytes_a_sample(name):.0f}" for name in PROGRAMS))
+    ours, theirs = zip(*((seconds_for_nothing(PROFCTL, "record", "--db", "profd.db", "--"),
+                          seconds_for_nothing(*PERF_RECORD)) for _ in range(7)))
+    print(f"Recording `true`, s: profd {spread(ours, 2)}, perf {spread(theirs, 2)}")
+
+
+if __name__ == "__main__":
+    main()

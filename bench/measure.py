@@ -19,8 +19,8 @@ Command = Sequence[str | Path]
 # Each takes about 3 s.
 PROGRAMS: dict[str, Command] = {
     "SQLite": ["/usr/bin/sqlite3", ":memory:", f".read {ROOT}/bench/workload.sql"],
-    "g++": ["/usr/bin/g++", "-O2", "-S", "-o", "/dev/null", ROOT / "examples/word_count.cpp"],
-    "storm": ["sh", "-c", "for i in $(seq 600); do ls -l /usr | sort | wc -l; done"],
+    "g++": ["/usr/bin/g++", "-O1", "-S", "-o", "/dev/null", ROOT / "bench/workload.cpp"],
+    "storm": ["sh", "-c", "for i in $(seq 450); do ls -l /usr | sort | wc -l; done"],
 }
 
 
@@ -73,21 +73,9 @@ def bpf_statistics() -> Iterator[None]:
         os.close(descriptor)
 
 
-def descriptor_figures(pid: int, *names: str) -> list[int]:
-    """The sums of these fields over a process's descriptors, which BPF's programs and maps fill."""
-    sums = dict.fromkeys(names, 0)
-    for path in Path(f"/proc/{pid}/fdinfo").iterdir():
-        with contextlib.suppress(FileNotFoundError):
-            for line in path.read_text().splitlines():
-                name, _, number = line.partition(":")
-                if name in sums:
-                    sums[name] += int(number)
-    return list(sums.values())
-
-
 def spread(values: Iterable[float], digits: int) -> str:
     """The median, and the range."""
     ordered = sorted(values)
     low, middle, high = (f"{value:,.{digits}f}"
                          for value in (ordered[0], statistics.median(ordered), ordered[-1]))
-    return f"{middle} ({low} to {high})"
+    return f"{middle} ({low} to {high})" if len(ordered) > 1 else middle

@@ -82,6 +82,10 @@ $(BUILD)/tests/tools/single_step: $(call objects,$(TOOL_SOURCES)) $(ARCHIVE)
 
 bench-tools: $(BENCH_SOURCES:%.c=$(BUILD)/%)
 
+REPLAYED := collector_new timer_new sampler_read sampler_take_lost side_band_next
+$(BUILD)/bench/replay: $(BUILD)/daemon/main.o $(BUILD)/bench/replay.o $(ARCHIVE)
+	@$(LINK) $(foreach name,$(REPLAYED),-Xlinker --wrap=$(name))
+
 $(BUILD)/bench/%: $(BUILD)/bench/%.o $(ARCHIVE)
 	@$(LINK)
 
