@@ -6,11 +6,14 @@
 enum {
     MAX_NAMESPACE_DEPTH = 32,
     ANNOUNCED_PROCESSES = 8192,
+    PROCESS_WAKE_BURST = 50,
 };
 #define ANNOUNCE_INTERVAL_NS 5000000000ULL
+#define PROCESS_WAKE_INTERVAL_NS 100000000ULL
 
 /* The inode number of the daemon's PID namespace, or 0 for the machine's first. */
 const volatile __u32 pid_namespace;
+__u64 process_wake_due_ns;
 
 typedef struct {
     __u64 start_ns;
@@ -75,6 +78,18 @@ static __always_inline __u32 read_argv(struct task_struct *task, char *argv)
     return bpf_probe_read_user(argv, size, (void *)start) ? 0 : size;
 }
 
+/* A new process is worth a wake-up, since its files are surest to be found while it lives. In a
+ * storm of them that would cost more than all else, so a burst is allowed and then a steady rate.
+ */
+static __always_inline bool may_wake_for_process(__u64 now_ns)
+{
+    __u64 due_ns = process_wake_due_ns > now_ns ? process_wake_due_ns : now_ns;
+    if (due_ns - now_ns > PROCESS_WAKE_BURST * PROCESS_WAKE_INTERVAL_NS)
+        return false;
+    process_wake_due_ns = due_ns + PROCESS_WAKE_INTERVAL_NS;
+    return true;
+}
+
 /* False if the ring is full. */
 __noinline int announce_process(__u32 pid, __u64 now_ns, int with_argv, int is_new)
 {
@@ -89,7 +104,7 @@ __noinline int announce_process(__u32 pid, __u64 now_ns, int with_argv, int is_n
     record->uid = BPF_CORE_READ(task, real_cred, uid.val);
     record->argv_bytes = with_argv ? read_argv(task, record->argv) : 0;
     BPF_CORE_READ_INTO(&record->comm, task, group_leader, comm);
-    bpf_ringbuf_submit(record, wake_flag(now_ns, is_new));
+    bpf_ringbuf_submit(record, wake_flag(now_ns, is_new && may_wake_for_process(now_ns)));
     return true;
 }
 

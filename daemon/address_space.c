@@ -1,5 +1,9 @@
 #include "daemon/address_space.h"
 
+enum {
+    USUAL_MAPPINGS = 8,
+};
+
 struct AddressSpace {
     unsigned references;
     GArray *mappings; /* sorted; none overlap */
@@ -20,7 +24,7 @@ static Mapping mapping_part(const Mapping *mapping, uint64_t start, uint64_t end
 AddressSpace *address_space_new(void)
 {
     AddressSpace *space = g_new(AddressSpace, 1);
-    *space = (AddressSpace){1, g_array_new(false, false, sizeof(Mapping))};
+    *space = (AddressSpace){1, g_array_sized_new(false, false, sizeof(Mapping), USUAL_MAPPINGS)};
     g_array_set_clear_func(space->mappings, mapping_clear);
     return space;
 }

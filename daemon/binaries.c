@@ -7,18 +7,36 @@ enum {
 };
 static const int64_t keep_unused_ns = 10 * NS_PER_SECOND;
 
+/* The first four are its key. */
 typedef struct {
+    uint64_t device;
+    uint64_t inode;
+    uint64_t generation;
+    const char *path; /* the binary's */
     Binary *binary;
     int64_t used_ns;
 } Entry;
 
 struct Binaries {
     Readers readers;
-    GHashTable *files; /* Entry, by device, inode and path */
+    GHashTable *files; /* a set of Entry */
     size_t sweep_at_size;
     Binary *kernel;
     Binary *vdso;
 };
+
+static unsigned entry_hash(const void *pointer)
+{
+    const Entry *entry = pointer;
+    return entry->inode * 31 + entry->device;
+}
+
+static gboolean entry_equal(const void *left, const void *right)
+{
+    const Entry *a = left, *b = right;
+    return a->inode == b->inode && a->device == b->device && a->generation == b->generation &&
+           g_str_equal(a->path, b->path);
+}
 
 static void entry_free(void *pointer)
 {
@@ -39,7 +57,7 @@ Binaries *binaries_new(sd_event *loop, int kernel_names_fd,
     Binaries *binaries = g_new(Binaries, 1);
     binaries->readers =
         (Readers){g_steal_pointer(&tables), symbols, kernel_names_fd, on_ready, context};
-    binaries->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
+    binaries->files = g_hash_table_new_full(entry_hash, entry_equal, entry_free, NULL);
     binaries->sweep_at_size = MAX_UNUSED;
     binaries->kernel = binary_new_kernel(&binaries->readers);
     binaries->vdso = binary_new_vdso(&binaries->readers);
@@ -100,20 +118,19 @@ Binary *binaries_for_mapping(Binaries *binaries, const MappedFile *file)
         return NULL;
 
     MappedFile named = *file;
-    g_autofree char *path = g_strdup(file->path);
-    if (g_str_has_suffix(path, " (deleted)"))
-        path[strlen(path) - strlen(" (deleted)")] = '\0';
-    named.path = path;
+    g_autofree char *shortened = NULL;
+    if (g_str_has_suffix(file->path, " (deleted)"))
+        named.path = shortened = g_strndup(file->path, strlen(file->path) - strlen(" (deleted)"));
 
-    g_autofree char *key =
-        g_strdup_printf("%lx %lx %lx %s", file->device, file->inode, file->generation, path);
-    Entry *entry = g_hash_table_lookup(binaries->files, key);
+    const Entry key = {file->device, file->inode, file->generation, named.path, NULL, 0};
+    Entry *entry = g_hash_table_lookup(binaries->files, &key);
     if (!entry || !binary_is_current(entry->binary, file->mapped_ns)) {
         if (g_hash_table_size(binaries->files) >= binaries->sweep_at_size)
             forget_unused_before(binaries, INT64_MAX);
-        entry = g_new(Entry, 1);
+        entry = g_memdup2(&key, sizeof key);
         entry->binary = binary_new_file(&binaries->readers, &named);
-        g_hash_table_replace(binaries->files, g_steal_pointer(&key), entry);
+        entry->path = binary_module(entry->binary)->path;
+        g_hash_table_add(binaries->files, entry);
     }
     entry->used_ns = clock_now_ns(CLOCK_MONOTONIC);
     return binary_ref(entry->binary);

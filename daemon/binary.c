@@ -114,12 +114,23 @@ bool binary_was_written(const Binary *binary)
            (fstat(binary->fd, &now) < 0 || file_was_written(&binary->status, &now));
 }
 
-bool binary_is_current(const Binary *binary, int64_t mapped_ns)
+/* One look serves all the mappings that were made before it, unless the clock has been put back. */
+static bool was_unchanged_at(Binary *binary, int64_t time_ns)
 {
+    int64_t now_ns = clock_now_ns(CLOCK_REALTIME);
+    if (time_ns < binary->unchanged_at_ns && binary->unchanged_at_ns <= now_ns)
+        return true;
     struct stat now;
-    return fstat(binary->fd, &now) == 0 && !file_was_written(&binary->status, &now) &&
-           timespec_ns(now.st_ctim) == timespec_ns(binary->status.st_ctim) &&
-           !file_written_since(&now, mapped_ns);
+    if (fstat(binary->fd, &now) < 0 || file_was_written(&binary->status, &now) ||
+        timespec_ns(now.st_ctim) != timespec_ns(binary->status.st_ctim))
+        return false;
+    binary->unchanged_at_ns = now_ns;
+    return true;
+}
+
+bool binary_is_current(Binary *binary, int64_t mapped_ns)
+{
+    return was_unchanged_at(binary, mapped_ns) && !file_written_since(&binary->status, mapped_ns);
 }
 
 bool binary_has_key(const Binary *binary, const FileKey *key)

@@ -36,7 +36,7 @@ bool binary_has_one_reference(const Binary *binary);
 
 /* Whether its file is open, is in every way as it was when it was opened, and had those bytes at
  * `mapped_ns` already. Mappings are not heard of in order of time. */
-bool binary_is_current(const Binary *binary, int64_t mapped_ns);
+bool binary_is_current(Binary *binary, int64_t mapped_ns);
 
 /* Each asks for what it names, and gives false until Readers.on_ready has been called for it. */
 bool binary_await_description(Binary *binary);

@@ -17,6 +17,7 @@ struct Binary {
     int fd;
     int root_fd;        /* of the process that first mapped it */
     struct stat status; /* of a perf map that is not found yet: the owner and the time to expect */
+    int64_t unchanged_at_ns; /* when `status` was last seen to hold, from the epoch */
     char *perf_map_path;
 
     Reading description_reading;

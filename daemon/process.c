@@ -15,7 +15,6 @@ Process *process_new(pid_t pid, int64_t began_ns, const Process *origin)
     Process *process = g_rc_box_new0(Process);
     process->info.key = ++last_key;
     process->info.pid = pid;
-    process->threads = g_hash_table_new(NULL, NULL);
     set_began(process, began_ns);
     if (origin) {
         process->info.parent_pid = origin->info.parent_pid;
@@ -39,7 +38,7 @@ static void process_clear(void *pointer)
     g_free((char *)process->info.unit);
     g_clear_pointer(&process->space, address_space_unref);
     g_clear_pointer(&process->jit, binary_unref);
-    g_hash_table_unref(process->threads);
+    g_clear_pointer(&process->threads, g_hash_table_unref);
 }
 
 void process_unref(Process *process)
@@ -52,8 +51,26 @@ void process_set_space(Process *process, AddressSpace *space)
     g_clear_pointer(&process->space, address_space_unref);
     process->space = space;
     process->text = (Mapping){0};
-    g_hash_table_remove_all(process->threads);
-    g_hash_table_add(process->threads, GINT_TO_POINTER(process->info.pid));
+    g_clear_pointer(&process->threads, g_hash_table_unref);
+    process->has_leader = true;
+}
+
+void process_add_thread(Process *process, pid_t tid)
+{
+    if ((uint32_t)tid == process->info.pid)
+        return;
+    if (!process->threads)
+        process->threads = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(process->threads, GINT_TO_POINTER(tid));
+}
+
+bool process_remove_thread(Process *process, pid_t tid)
+{
+    if ((uint32_t)tid == process->info.pid)
+        process->has_leader = false;
+    else if (process->threads)
+        g_hash_table_remove(process->threads, GINT_TO_POINTER(tid));
+    return !process->has_leader && (!process->threads || g_hash_table_size(process->threads) == 0);
 }
 
 void process_map(Process *process, const Mapping *mapping)

@@ -14,7 +14,8 @@ typedef struct {
     int64_t scanned_ns;    /* earlier changes are already in `space` */
 
     AddressSpace *space; /* NULL while its history is unknown */
-    GHashTable *threads; /* a set of tids, known as far as `space` is */
+    bool has_leader;     /* its threads are known as far as `space` is */
+    GHashTable *threads; /* a set of the others' tids; NULL until it has had one */
     Mapping text;        /* of the executable; holds no reference of its own */
     Binary *jit;
     bool was_sampled;
@@ -29,6 +30,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_unref)
 
 /* Starts its history with one thread and `space`, whose reference it takes over. */
 void process_set_space(Process *process, AddressSpace *space);
+
+void process_add_thread(Process *process, pid_t tid);
+/* Gives whether none is left. */
+bool process_remove_thread(Process *process, pid_t tid);
 
 void process_map(Process *process, const Mapping *mapping);
 

@@ -93,8 +93,8 @@ void process_scan(Process *process, Binaries *binaries)
     bool found = false;
     for (size_t i = 0; i < threads->len; i++) {
         pid_t tid = g_array_index(threads, pid_t, i);
-        g_hash_table_add(process->threads, GINT_TO_POINTER(tid));
+        process_add_thread(process, tid);
         if (!found && !(found = read_mappings(process, binaries, tid)))
-            g_hash_table_remove(process->threads, GINT_TO_POINTER(tid));
+            process_remove_thread(process, tid);
     }
 }

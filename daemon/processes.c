@@ -116,8 +116,8 @@ static void apply_exec(Processes *processes, const Change *change, const Process
 
 static void apply_exit(const Processes *processes, const Change *change, Process *process)
 {
-    g_hash_table_remove(process->threads, GINT_TO_POINTER(change->tid));
-    if (process->space ? g_hash_table_size(process->threads) == 0 : change->tid == change->pid)
+    bool was_last = process_remove_thread(process, change->tid);
+    if (process->space ? was_last : change->tid == change->pid)
         end(processes, process, change->time_ns);
 }
 
@@ -142,7 +142,7 @@ static void apply(Processes *processes, const Change *change)
     } else if (process && change->kind == CHANGE_EXIT) {
         apply_exit(processes, change, process);
     } else if (process && process->space && change->kind == CHANGE_FORK) {
-        g_hash_table_add(process->threads, GINT_TO_POINTER(change->tid));
+        process_add_thread(process, change->tid);
     } else if (process && process->space) {
         process_map(process, &change->mapping);
     }

@@ -68,7 +68,9 @@ static void run(Recorder *recorder)
         recorder->stream->epoch_offset_ns = clock_epoch_offset_ns();
     if (!recorder->awaits_names)
         collector_drain(recorder->collector);
-    symbol_queue_send(recorder->symbols, recorder->stream->writer, false);
+    /* Each request has a cost of its own, and nobody waits for the always-on profile to end. */
+    if (!recorder->continuous || overdue_ns >= 0)
+        symbol_queue_send(recorder->symbols, recorder->stream->writer, false);
 
     /* An address that is committed without its name would read as unknown until the next flush. */
     bool is_laden = !recorder->write_error && recording_writer_is_laden(recorder->stream->writer);

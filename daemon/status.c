@@ -6,14 +6,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+/* The resident size would count the ring twice, since it is mapped twice. */
 static void add_process(DaemonFigures *figures, pid_t pid)
 {
     clockid_t clock;
     if (pid == 0 || clock_getcpuclockid(pid, &clock) != 0)
         return;
-    g_autofree char *status = file_read("/proc/%d/status", pid);
+    g_autofree char *memory = file_read("/proc/%d/smaps_rollup", pid);
     figures->cpu_ns += clock_now_ns(clock);
-    figures->memory_bytes += text_field_number(status, "VmRSS:", 0) << 10;
+    figures->memory_bytes += text_field_number(memory, "Pss:", 0) << 10;
 }
 
 static int64_t ended_workers_cpu_ns(void)

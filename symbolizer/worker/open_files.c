@@ -3,7 +3,9 @@
 #include "common/clock.h"
 #include "symbolizer/worker/perf_map.h"
 
+#include <dlfcn.h>
 #include <malloc.h>
+#include <sys/stat.h>
 
 enum {
     MAX_OPEN_FILES = 32,
@@ -16,6 +18,7 @@ static const size_t heap_budget_bytes = 256 << 20;
 typedef struct {
     uint64_t key;
     int64_t used_ns;
+    bool stays_when_idle;
     Symbolizer *elf;
     PerfMap *perf_map;
 } OpenFile;
@@ -53,6 +56,16 @@ static bool is_crowded(const OpenFiles *files)
            (files->recent.length > 0 && heap.uordblks + heap.hblkhd > heap_budget_bytes);
 }
 
+/* It is in nearly every stack, and its debug file takes long to read again. This process has it
+ * mapped anyway, so keeping it holds no other disk space and no other mount. */
+static bool is_own_libc(int fd)
+{
+    Dl_info libc;
+    struct stat own, given;
+    return dladdr((void *)malloc_trim, &libc) && stat(libc.dli_fname, &own) == 0 &&
+           fstat(fd, &given) == 0 && own.st_dev == given.st_dev && own.st_ino == given.st_ino;
+}
+
 static OpenFile *take_or_open(OpenFiles *files, const RequestedFile *wanted, GError **error)
 {
     for (GList *link = files->recent.head; link; link = link->next) {
@@ -65,7 +78,7 @@ static OpenFile *take_or_open(OpenFiles *files, const RequestedFile *wanted, GEr
     while (is_crowded(files))
         open_file_free(g_queue_pop_tail(&files->recent));
 
-    OpenFile file = {.key = wanted->key};
+    OpenFile file = {.key = wanted->key, .stays_when_idle = is_own_libc(wanted->fd)};
     if (wanted->format == FORMAT_PERF_MAP) {
         file.perf_map = perf_map_new();
     } else {
@@ -111,10 +124,20 @@ bool open_files_close_idle(OpenFiles *files)
 {
     int64_t before_ns = clock_now_ns(CLOCK_MONOTONIC) - idle_ns;
     size_t count = files->recent.length;
-    for (const OpenFile *oldest;
-         (oldest = g_queue_peek_tail(&files->recent)) && oldest->used_ns < before_ns;)
-        open_file_free(g_queue_pop_tail(&files->recent));
+    bool has_more = false, kept_one = false;
+    for (GList *link = files->recent.head, *next; link; link = next) {
+        next = link->next;
+        OpenFile *file = link->data;
+        if (file->stays_when_idle && !kept_one) {
+            kept_one = true;
+        } else if (file->used_ns >= before_ns) {
+            has_more = true;
+        } else {
+            g_queue_delete_link(&files->recent, link);
+            open_file_free(file);
+        }
+    }
     if (files->recent.length < count)
         malloc_trim(0);
-    return files->recent.length > 0;
+    return has_more;
 }
