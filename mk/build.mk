@@ -16,12 +16,14 @@ BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -I. -Wall -Wextra $(if $(CI)
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 LINK_LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lZydis -liberty -lm \
 	-lncursesw -ltinfo
-LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS) -o $@ $^ $(LINK_LIBRARIES)
+LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) \
+	$(LINK_LIBRARIES)
 
 FOLDERS := analysis cli common daemon store symbolizer
 SOURCES := $(sort $(shell find $(wildcard $(FOLDERS)) -name '*.c'))
 TEST_SOURCES := $(wildcard tests/unit/test_*.c)
 TEST_SUPPORT := $(filter-out $(TEST_SOURCES),$(wildcard tests/unit/*.c))
+HOST_SOURCE := tests/tools/made_up_host.c
 TOOL_SOURCES := tests/tools/single_step.c tests/tools/tracee.c
 BENCH_SOURCES := $(wildcard bench/*.c)
 UNIT_TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
@@ -89,10 +91,12 @@ $(BUILD)/bench/replay: $(BUILD)/daemon/main.o $(BUILD)/bench/replay.o $(ARCHIVE)
 $(BUILD)/bench/%: $(BUILD)/bench/%.o $(ARCHIVE)
 	@$(LINK)
 
+$(BUILD)/bench/store_load $(BUILD)/tests/unit/test_store_month: $(call objects,$(HOST_SOURCE))
+
 test-tools: $(BUILD)/tests/tools/single_step $(BUILD)/tests/unit/test_store_month
 
 unit-tests: $(UNIT_TESTS)
 	@for test in $^; do G_SLICE=always-malloc $$test || exit; done
 
 -include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES) $(TEST_SOURCES) $(TEST_SUPPORT) $(TOOL_SOURCES) \
-	$(BENCH_SOURCES))
+	$(BENCH_SOURCES) $(HOST_SOURCE))
