@@ -14,6 +14,9 @@ static const char *remedy_for(const char *name)
          "std::unordered_map or std::unordered_set."},
         {"^std::regex_|^std::basic_regex::",
          "Build each pattern once, and match simple ones by hand: std::regex is slow."},
+        {"^(GOMP_|__kmpc_|P?MPI_)|pthread_(spin|mutex)_(un)?lock$|^std::mutex::",
+         "Time here is often spent waiting for other threads or processes. Share the work more "
+         "evenly, and make them meet less often."},
         {"^strlen$", "Keep the length, and do not count it again."},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(remedies); i++)

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
+#include "analysis/diff.h"
 #include "analysis/diff/distributions.h"
-#include "analysis/diff/statistics.h"
 
 #include <glib.h>
 #include <math.h>
@@ -128,12 +128,34 @@ TEST(distributions_agree_with_the_tables)
     assert_float_equal(binomial_tail(5001000, 4999000, 0.5), 0.2636, 0.001);
 }
 
+static Change change_of(double old_ms, double new_ms, bool significant)
+{
+    return (Change){.mean_ns = {old_ms * MS, new_ms * MS}, .significant = significant};
+}
+
+static bool breaks_ten_percent(Change total, Change row)
+{
+    return diff_breaks_limit(&(Diff){.total = total}, &row, 10);
+}
+
+TEST(only_a_sure_and_large_slowdown_of_a_large_row_breaks_the_limit)
+{
+    Change steady = change_of(1000, 1010, false);
+    assert_true(breaks_ten_percent(steady, change_of(100, 111, true)));
+    assert_false(breaks_ten_percent(steady, change_of(100, 109, true)));
+    assert_false(breaks_ten_percent(steady, change_of(100, 200, false)));
+    assert_false(breaks_ten_percent(steady, change_of(40, 80, true)));
+    assert_false(breaks_ten_percent(steady, change_of(0, 300, true)));
+    assert_false(breaks_ten_percent(change_of(1000, 500, true), change_of(100, 200, true)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(distributions_agree_with_the_tables),
         cmocka_unit_test(equal_programs_seldom_differ),
         cmocka_unit_test(a_function_that_is_a_fifth_slower_is_found),
+        cmocka_unit_test(only_a_sure_and_large_slowdown_of_a_large_row_breaks_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
