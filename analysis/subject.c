@@ -23,8 +23,7 @@ const char *subject_shortest_name(const Profile *profile, const char *file)
     return g_hash_table_lookup(names, file);
 }
 
-/* Of ProfileFrame: those on a sampled stack. */
-static GPtrArray *sampled_frames(const CallTree *tree)
+GPtrArray *subject_sampled_frames(const CallTree *tree)
 {
     const Profile *profile = tree->profile;
     g_autofree bool *sampled = g_new0(bool, profile->locations->len);
@@ -122,9 +121,8 @@ static GPtrArray *list_meanings(const Profile *profile, const Matcher *matcher, 
     return meanings;
 }
 
-static void take_frame(Subject *subject, const Profile *profile, const ProfileFrame *frame)
+void subject_widen(Subject *subject, const Profile *profile, const ProfileFrame *frame)
 {
-    subject->frames[frame - profile_frame(profile, 0)] = true;
     if (frame->file != subject->file)
         return;
     const ProfileModule *module = profile_module_of(profile, frame);
@@ -168,7 +166,7 @@ Subject *subject_find(const CallTree *tree, const char *name, const char *where,
 {
     const Profile *profile = tree->profile;
     g_autoptr(Matcher) matcher = matcher_new(name);
-    g_autoptr(GPtrArray) frames = sampled_frames(tree);
+    g_autoptr(GPtrArray) frames = subject_sampled_frames(tree);
     g_autoptr(GPtrArray) fits = g_ptr_array_new();
     bool is_file = fit_is_file(keep_best_fits(matcher, frames, fits));
     if (!fits->len) {
@@ -186,8 +184,11 @@ Subject *subject_find(const CallTree *tree, const char *name, const char *where,
         .first_line = UINT32_MAX,
         .frames = g_new0(bool, profile->frames->len),
     };
-    for (unsigned i = 0; i < fits->len; i++)
-        take_frame(subject, profile, fits->pdata[i]);
+    for (unsigned i = 0; i < fits->len; i++) {
+        const ProfileFrame *frame = fits->pdata[i];
+        subject->frames[frame - profile_frame(profile, 0)] = true;
+        subject_widen(subject, profile, frame);
+    }
     subject->total_ns = time_under(tree, subject->frames);
     return subject;
 }

@@ -23,6 +23,12 @@ Subject *subject_find(const CallTree *tree, const char *name, const char *where,
 void subject_free(Subject *subject);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)
 
+/* Of ProfileFrame: those on a sampled stack. */
+GPtrArray *subject_sampled_frames(const CallTree *tree);
+
+/* Takes a frame into the subject's lines, binary and `own`, if it is in the subject's file. */
+void subject_widen(Subject *subject, const Profile *profile, const ProfileFrame *frame);
+
 /* For SelectionRequest.has_subject; `name` is a string. */
 bool subject_is_in(const Profile *profile, const void *name);
 

@@ -14,6 +14,8 @@ typedef struct {
 } Format;
 
 static const Format formats[] = {
+    {"html", export_html, false, "A report in one file: findings, flame graph, table, source"},
+    {"svg", export_svg, false, "A flame graph as an image"},
     {"folded", export_folded, false, "One line a stack, for flamegraph.pl and speedscope"},
 };
 

@@ -3,7 +3,6 @@
 #include "cli/top/views.h"
 #include "cli/verbs.h"
 #include "common/clock.h"
-#include "common/error.h"
 
 #define LEAST_WIDTH 40
 
@@ -170,12 +169,10 @@ int verb_top(int argc G_GNUC_UNUSED, char **argv, GError **error)
                     "  profctl top --recording 7\n",
     };
     const GOptionEntry entries[] = {G_OPTION_ENTRY_NULL};
-    g_auto(SelectionOptions) options = {0};
+    g_auto(SelectionOptions) options = {.without_json = true};
     g_auto(GStrv) operands = selection_options_parse(argv, &usage, entries, &options, error);
     if (!operands)
         return 2;
-    if (options.json)
-        return fail_usage(error, "top has no JSON; use profctl report --json --since -1min");
     g_auto(Top) top = {0};
     if (!terminal_check(error) || !feed_open(&top.feed, &options, error) || !terminal_open(error))
         return 1;

@@ -62,6 +62,8 @@ $(BUILD)/%.o: %.c
 
 # The compiler does not report what EMBED_TEXT includes, nor headers from a system folder.
 $(call objects,$(filter store/%,$(SOURCES))): $(shell find schema store -name '*.sql')
+$(BUILD)/cli/export/html/assets.o: $(filter-out %.c,$(wildcard cli/export/html/*))
+$(BUILD)/cli/export/svg.o: cli/export/frame.svg
 $(BUILD)/daemon/sampler.o: $(SKELETON)
 
 # Linking the object drops its DWARF, and keeps the BTF that CO-RE needs.

@@ -10,3 +10,5 @@ typedef bool ExportWriter(const Selection *selection, const SelectionOptions *op
                           GError **error);
 
 ExportWriter export_folded;
+ExportWriter export_html;
+ExportWriter export_svg;

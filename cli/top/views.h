@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/breakdown.h"
+#include "cli/sheet.h"
 #include "cli/top/feed.h"
-#include "cli/top/sheet.h"
 
 typedef enum {
     VIEW_PROCESSES,

@@ -126,7 +126,6 @@ def test_bad_input_is_refused_before_the_screen_changes(terminal, store, words, 
 
 def test_without_a_terminal_it_points_to_report(store):
     assert "needs a terminal; in a script, use profctl report" in refusal("top", "--db", store)
-    assert "report --json" in refusal("top", "--db", store, "--json", status=2)
 
 
 def test_without_a_daemon_or_a_recording_it_says_how_to_start_one(terminal, db):

@@ -1,4 +1,4 @@
-#include "cli/top/sheet.h"
+#include "cli/sheet.h"
 
 static void row_clear(void *row)
 {

@@ -1,4 +1,4 @@
-/* One view as text: what a report prints, kept in memory, and the rows at which a cursor can stop.
+/* What a report prints, kept in memory, and the rows at which a cursor can stop.
  *
  * The lines before the first row are the heading, which does not scroll.
  */
@@ -23,6 +23,7 @@ typedef struct {
 
 Sheet *sheet_new(int width);
 void sheet_free(Sheet *sheet);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sheet, sheet_free)
 
 /* Of all that has been printed. */
 unsigned sheet_count_lines(Sheet *sheet);

@@ -1,0 +1,22 @@
+/* Builds the page's elements. Strings only ever become text, never markup. */
+/* exported find, make, linkButton */
+
+function find(selector) {
+  return document.querySelector(selector);
+}
+
+/* Children that are null, false or empty are left out. */
+function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  if (className)
+    element.className = className;
+  element.append(...children.filter(Boolean));
+  return element;
+}
+
+function linkButton(text, onClick) {
+  const button = make("button", "link cut", text);
+  button.type = "button";
+  button.addEventListener("click", onClick);
+  return button;
+}

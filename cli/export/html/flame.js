@@ -1,0 +1,131 @@
+/* The flame graph's state, and what the pointer and the keys do to it. Callers are above. */
+/* global find, make, ROW_HEIGHT, layOutFlame, paintFlame */
+/* exported FlameGraph */
+
+const ROWS_AHEAD = 60;
+const LEAST_ROWS = 8;
+const MOST_SHARE_OF_WINDOW = 0.44;
+
+class FlameGraph {
+  /* `onOpen` gets the frame that was clicked. */
+  constructor(stacks, weights, onOpen) {
+    Object.assign(this, { stacks, weights, onOpen, test: null });
+    this.scroller = find("#scroller");
+    this.canvas = find("canvas");
+    this.roots = { topDown: stacks.topDown(), inverted: stacks.inverted() };
+    this.fitWindow();
+    this.invert(false);
+
+    this.canvas.addEventListener("mousemove", event => this.hover(event));
+    this.canvas.addEventListener("mouseleave", () => find("#tooltip").hidden = true);
+    this.canvas.addEventListener("click", event => this.open(this.frameAt(event)));
+    this.scroller.addEventListener("keydown", event => this.press(event));
+    this.scroller.addEventListener("scroll", () => this.draw());
+    find("#invert").addEventListener("click", () => this.invert(!this.isInverted));
+    find("#reset").addEventListener("click", () => this.reset());
+    addEventListener("resize", () => this.fitWindow());
+    new ResizeObserver(() => this.draw()).observe(this.scroller);
+  }
+
+  /* The height does not change with the zoom, so that nothing moves under the pointer. */
+  fitWindow() {
+    const most = Math.floor(innerHeight * MOST_SHARE_OF_WINDOW / ROW_HEIGHT);
+    const rows = layOutFlame(this.roots.topDown, this.scroller.clientWidth, most).length;
+    this.scroller.style.height = `${Math.max(rows, LEAST_ROWS) * ROW_HEIGHT}px`;
+  }
+
+  invert(isInverted) {
+    this.isInverted = isInverted;
+    find("#invert").setAttribute("aria-pressed", isInverted);
+    this.reset();
+  }
+
+  reset() {
+    this.zoomed = this.isInverted ? this.roots.inverted : this.roots.topDown;
+    this.moveTo(this.zoomed);
+  }
+
+  /* `test` takes a function, or is null. */
+  search(test) {
+    this.test = test;
+    this.draw();
+  }
+
+  open(frame) {
+    if (!frame)
+      return;
+    find("#tooltip").hidden = true;
+    this.zoomed = frame;
+    this.moveTo(frame);
+    this.onOpen(frame);
+  }
+
+  moveTo(frame) {
+    const { scroller } = this;
+    const y = frame.depth * ROW_HEIGHT;
+    this.cursor = frame;
+    scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, y + ROW_HEIGHT - scroller.clientHeight), y);
+    find("#frame").textContent = `${frame.function.name}: ${this.weights.both(frame.total)}` +
+      (frame.parent ? "" : `. ${this.isInverted ? "Callees" : "Callers"} are above.`);
+    find("#reset").disabled = !this.zoomed.parent;
+    this.draw();
+  }
+
+  draw() {
+    const { scrollTop: top, clientWidth: width, clientHeight: height } = this.scroller;
+    this.rows = layOutFlame(this.zoomed, width, (top + height) / ROW_HEIGHT + ROWS_AHEAD);
+    find("#extent").style.height = `${this.rows.length * ROW_HEIGHT}px`;
+    const { rows, zoomed, test } = this;
+    const cursor = this.cursor.parent ? this.cursor : null;
+    paintFlame(this.canvas, { rows, zoomed, cursor, test, top, width, height });
+  }
+
+  frameAt(event) {
+    const row = this.rows[Math.floor((event.offsetY + this.scroller.scrollTop) / ROW_HEIGHT)] || [];
+    const box = row.find(({ x, width }) => event.offsetX >= x && event.offsetX < x + width);
+    return box && box.frame;
+  }
+
+  hover(event) {
+    const frame = this.frameAt(event);
+    const tooltip = find("#tooltip");
+    tooltip.hidden = !frame;
+    this.canvas.style.cursor = frame ? "pointer" : "";
+    if (!frame)
+      return;
+    const { name, binary, places } = frame.function;
+    const origin = [frame.inlined && "inlined", places.length && places[0].file.name, binary];
+    tooltip.replaceChildren(make("b", "", name), make("p", "", this.weights.both(frame.total)),
+      make("p", "faint", origin.filter(Boolean).join(" · ")));
+    const room = document.documentElement.clientWidth - tooltip.offsetWidth - 8;
+    const below = event.clientY + 18 + tooltip.offsetHeight < innerHeight;
+    tooltip.style.left = `${Math.min(event.clientX + 12, room)}px`;
+    tooltip.style.top = `${event.clientY + (below ? 18 : -8 - tooltip.offsetHeight)}px`;
+  }
+
+  framesInRow(depth) {
+    return (this.rows[depth] || []).map(box => box.frame).filter(Boolean);
+  }
+
+  press(event) {
+    const { cursor } = this;
+    const row = this.framesInRow(cursor.depth);
+    const targets = new Map([
+      ["ArrowUp", cursor.parent],
+      ["ArrowDown", this.framesInRow(cursor.depth + 1).find(frame => frame.parent === cursor)],
+      ["ArrowLeft", row[row.indexOf(cursor) - 1]],
+      ["ArrowRight", row[row.indexOf(cursor) + 1]],
+    ]);
+    if (event.altKey || event.ctrlKey || event.metaKey)
+      return;
+    if (targets.has(event.key))
+      this.moveTo(targets.get(event.key) || cursor);
+    else if (event.key === "Enter" || event.key === " ")
+      this.open(cursor);
+    else if (event.key === "Escape")
+      this.reset();
+    else
+      return;
+    event.preventDefault();
+  }
+}

@@ -1,0 +1,79 @@
+#include "cli/export/picture.h"
+
+#include "cli/describe.h"
+#include "cli/format.h"
+#include "cli/sheet.h"
+#include "cli/weight.h"
+#include "common/text.h"
+
+#define MOST_TITLE_WIDTH 120
+
+CodeKind picture_code_kind(const Function *function)
+{
+    if (g_strcmp0(function->module, "[kernel]") == 0)
+        return CODE_KERNEL;
+    if (!function->function)
+        return CODE_UNNAMED;
+    return function->own ? CODE_OWN : CODE_LIBRARY;
+}
+
+char *picture_title(const Selection *selection)
+{
+    const Recording *recording = selection_recording(selection);
+    const char *host = selection->recordings->len == 1 ? recording->host : NULL;
+    g_autofree char *title = text_printable(recording->command ?: host ?: "Profile");
+    return text_fit(title, MOST_TITLE_WIDTH, CUT_END);
+}
+
+/* Whoever sees a picture has not seen the command that made it. */
+static void append_filters(GString *text, const SelectionOptions *options)
+{
+    g_autofree char *pids = options->pids ? g_strjoinv(",", options->pids) : NULL;
+    g_autofree char *tids = options->tids ? g_strjoinv(",", options->tids) : NULL;
+    const char *const filters[][2] = {{"host", options->host},
+                                      {"unit", options->unit},
+                                      {"pid", pids},
+                                      {"comm", options->comm},
+                                      {"tid", tids}};
+    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
+        if (filters[i][1])
+            g_string_append_printf(text, ", only --%s %s", filters[i][0], filters[i][1]);
+}
+
+GStrv picture_caption(const Selection *selection, const SelectionOptions *options)
+{
+    const CallTree *tree = selection->tree;
+    g_autofree char *total = weight_format_total(selection_recording(selection), tree->weight_ns);
+    g_autofree char *count = format_count(tree->samples);
+    g_autoptr(GString) detail = g_string_new(NULL);
+    g_string_printf(detail, "%s, %s sample%s", total, count, tree->samples == 1 ? "" : "s");
+    append_filters(detail, options);
+    g_autofree char *printable = text_printable(detail->str);
+
+    g_autoptr(Sheet) sheet = sheet_new(SCREEN_ENDLESS);
+    sheet->screen.colour = false;
+    describe_selection(&sheet->screen, selection, "", printable);
+    sheet_count_lines(sheet);
+    g_ptr_array_add(sheet->lines, NULL);
+    return g_strdupv((GStrv)sheet->lines->pdata);
+}
+
+char *picture_escape(const char *bytes)
+{
+    g_autofree char *printable = text_printable(bytes);
+    g_autoptr(GString) text = g_string_new(printable);
+    /* XML has no way to write these two. */
+    g_string_replace(text, "\xef\xbf\xbe", "\uFFFD", 0);
+    g_string_replace(text, "\xef\xbf\xbf", "\uFFFD", 0);
+    return g_markup_escape_text(text->str, text->len);
+}
+
+void picture_fill(FILE *stream, const char *template, const char *const *values)
+{
+    g_auto(GStrv) pieces = g_strsplit(template, "@@", 0);
+    for (size_t i = 0; pieces[i]; i++) {
+        fputs(pieces[i], stream);
+        if (pieces[i + 1])
+            fputs(values[i], stream);
+    }
+}
