@@ -20,7 +20,8 @@ def load_every_cpu(host: daemons.Machine, program: Command) -> None:
 
 
 def seconds_used(pids: list[int]) -> list[float]:
-    return [footprint.cpu_seconds(pids), footprint.descriptor_figures(pids[0], "run_time_ns")[0] / 1e9]
+    (bpf_ns,) = footprint.descriptor_figures(pids[0], "run_time_ns")
+    return [footprint.cpu_seconds(pids), bpf_ns / 1e9]
 
 
 def watch(host: daemons.Machine) -> tuple[float, float, float, int]:
@@ -53,7 +54,7 @@ def idle() -> None:
     with daemons.machine() as host:
         host.start()
         programs, _, megabytes, commits = watch(host)
-    print(f"{'idle':10}{programs:6.3f}% of one CPU; {megabytes:.0f} MB; {commits} commits", flush=True)
+    print(f"{'idle':10}{programs:6.3f}% of one CPU; {megabytes:.0f} MB; {commits} commits")
 
 
 def fast(seconds: int) -> None:

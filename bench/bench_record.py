@@ -77,7 +77,7 @@ def perf_line_report_seconds() -> float:
 
 
 def with_perf(target: Command, floor: float, is_first: bool) -> Figures:
-    """Its answer is by function, with neither lines nor inlined frames. Slow rows are taken once."""
+    """Its answer is by function, with without lines or inlined frames. Slow rows are taken once."""
     figures = record(PERF_RECORD, target, [*PERF_REPORT, "--no-inline", "--sort", "symbol"], floor)
     if is_first:
         figures["latency"] = figures["finishing"] + perf_line_report_seconds()
@@ -97,16 +97,18 @@ def compare(name: str, target: Command) -> None:
     print(f"\n{name}: CPU alone {spread(alone, 2)} s; under the bare timer {spread(floors, 2)} s")
     print(f"{'':42}{'profd':>26}{'perf':>26}")
     for label, key, digits in ROWS:
-        cells = (spread([run[key] for run in runs if key in run], digits) for runs in (ours, theirs))
+        cells = (spread([run[key] for run in runs if key in run], digits)
+                 for runs in (ours, theirs))
         print(f"{label:42}" + "".join(f"{cell:>26}" for cell in cells), flush=True)
 
 
 def bytes_a_sample(name: str) -> float:
-    """The compiler gets other work each time: profd's own sources, in turn with the example."""
+    """The compiler gets other work each time: profd's own sources, in turn with its own."""
     script = 'while :; do "$@"; done'
     if name == "g++":
-        script = (f'cd {ROOT}; while :; do "$@"; ls store/*.c analysis/*.c | shuf -n 3 | xargs -n 1 '
-                  'gcc -O2 -I. -D_GNU_SOURCE $(pkg-config --cflags glib-2.0) -S -o /dev/null; done')
+        script = (f'cd {ROOT}; while :; do "$@"; ls store/*.c analysis/*.c | shuf -n 5 | xargs -n 1'
+                  ' gcc -O2 -I. -D_GNU_SOURCE $(pkg-config --cflags glib-2.0) -S -o /dev/null;'
+                  ' done')
     with scratch_folder():
         subprocess.run([*PROFD_RECORD, "timeout", str(LONG_SECONDS), "sh", "-c", script, "sh",
                         *PROGRAMS[name]], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

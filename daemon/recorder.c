@@ -68,12 +68,12 @@ static void run(Recorder *recorder)
         recorder->stream->epoch_offset_ns = clock_epoch_offset_ns();
     if (!recorder->awaits_names)
         collector_drain(recorder->collector);
+    bool is_laden = !recorder->write_error && recording_writer_is_laden(recorder->stream->writer);
     /* Each request has a cost of its own, and nobody waits for the always-on profile to end. */
-    if (!recorder->continuous || overdue_ns >= 0)
+    if (!recorder->continuous || overdue_ns >= 0 || is_laden)
         symbol_queue_send(recorder->symbols, recorder->stream->writer, false);
 
     /* An address that is committed without its name would read as unknown until the next flush. */
-    bool is_laden = !recorder->write_error && recording_writer_is_laden(recorder->stream->writer);
     recorder->awaits_names = !is_laden && overdue_ns >= 0 && overdue_ns < names_patience_ns &&
                              symbol_queue_awaits_answers(recorder->symbols);
     loop_timer_set(recorder->tick,
