@@ -9,8 +9,7 @@ static const struct {
     const char *option;
     const char *report; /* the grouping that lists its values */
 } kinds[] = {
-    {"--host", "host"},   {"--unit", "unit"},  {"--pid", "process"},
-    {"--comm", "thread"}, {"--tid", "thread"},
+    {"host", "host"}, {"unit", "unit"}, {"pid", "process"}, {"comm", "thread"}, {"tid", "thread"},
 };
 
 static bool has_id(GArray *ids, uint32_t id)
@@ -54,19 +53,28 @@ static size_t first_failure(const Filters *filters, const ProfileThread *thread)
 
 static char *join_ids(GArray *ids)
 {
+    if (!ids)
+        return NULL;
     GString *text = g_string_new(NULL);
-    for (unsigned i = 0; ids && i < ids->len; i++)
+    for (unsigned i = 0; i < ids->len; i++)
         g_string_append_printf(text, i ? ",%u" : "%u", g_array_index(ids, uint32_t, i));
     return g_string_free(text, false);
 }
 
-static bool fail_empty(const Filters *filters, size_t kind, const char *where, GError **error)
+/* NULL if that filter is not in use. */
+static char *value_of(const Filters *filters, size_t kind)
 {
     g_autofree char *pids = join_ids(filters->pids), *tids = join_ids(filters->tids);
     const char *values[G_N_ELEMENTS(kinds)] = {filters->host, filters->unit, pids, filters->comm,
                                                tids};
-    return fail(error, "%s %s leaves no samples in %s; report --by %s shows what there is",
-                kinds[kind].option, values[kind], where, kinds[kind].report);
+    return g_strdup(values[kind]);
+}
+
+static bool fail_empty(const Filters *filters, size_t kind, const char *where, GError **error)
+{
+    g_autofree char *value = value_of(filters, kind);
+    return fail(error, "--%s %s leaves no samples in %s; report --by %s shows what there is",
+                kinds[kind].option, value, where, kinds[kind].report);
 }
 
 bool filters_match_any(const Filters *filters, const Profile *profile)
@@ -80,6 +88,11 @@ bool filters_match_any(const Filters *filters, const Profile *profile)
 
 bool filters_apply(const Filters *filters, Profile *profile, const char *where, GError **error)
 {
+    if (!g_strv_contains((const char *[]){"cpu", "all", NULL}, filters->state ?: "cpu"))
+        return fail(error,
+                    "--state %s leaves no samples in %s, which has only time on the CPU; "
+                    "leave out --state",
+                    filters->state, where);
     g_autofree uint8_t *failures = g_new(uint8_t, profile->threads->len);
     for (uint32_t i = 0; i < profile->threads->len; i++)
         failures[i] = first_failure(filters, profile_thread(profile, i));
@@ -94,6 +107,32 @@ bool filters_apply(const Filters *filters, Profile *profile, const char *where, 
     }
     g_array_set_size(profile->totals, kept);
     return furthest == G_N_ELEMENTS(kinds) || fail_empty(filters, furthest, where, error);
+}
+
+static void applied_filter_clear(void *filter)
+{
+    g_free(((AppliedFilter *)filter)->value);
+}
+
+static void list_values(GArray *list, const char *option, const char *const *values)
+{
+    for (; values && *values; values++)
+        g_array_append_vals(list, &(AppliedFilter){option, g_utf8_make_valid(*values, -1)}, 1);
+}
+
+GArray *filters_list(const Filters *filters, const Mining *mining)
+{
+    GArray *list = g_array_new(false, false, sizeof(AppliedFilter));
+    g_array_set_clear_func(list, applied_filter_clear);
+    list_values(list, "state", (const char *[]){filters->state, NULL});
+    for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
+        g_autofree char *value = value_of(filters, kind);
+        list_values(list, kinds[kind].option, (const char *[]){value, NULL});
+    }
+    list_values(list, "focus", mining->focus);
+    list_values(list, "exclude", mining->exclude);
+    list_values(list, "charge", mining->charge);
+    return list;
 }
 
 static bool is_under(const char *path, const char *const *directories)

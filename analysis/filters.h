@@ -10,6 +10,9 @@ bool filters_match_any(const Filters *filters, const Profile *profile);
  * is for that message. */
 bool filters_apply(const Filters *filters, Profile *profile, const char *where, GError **error);
 
+/* Of AppliedFilter. */
+GArray *filters_list(const Filters *filters, const Mining *mining);
+
 /* Makes the frames whose file is under one of `directories` the user's code, and no others. A
  * frame without a file goes by its binary. False if that leaves no such frame. */
 bool filters_set_own(const char *const *directories, Profile *profile);

@@ -26,6 +26,7 @@ struct Matcher {
     Path whole;
     Path file; /* this and `function` are the halves of FILE:FUNCTION, or NULL */
     char *function;
+    uint32_t line;
     GHashTable *short_names; /* by full name */
 };
 
@@ -42,6 +43,8 @@ Matcher *matcher_new(const char *name)
     g_auto(GStrv) around_line =
         g_regex_split_simple("(?<=[^:])(?::\\d+)+:?$", name, G_REGEX_RAW, 0);
     matcher->whole = path_make(around_line[0] ?: name);
+    if (around_line[0] && around_line[1])
+        matcher->line = g_ascii_strtoull(name + strlen(around_line[0]) + 1, NULL, 10);
     g_auto(GStrv) halves =
         g_regex_split_simple("(?<=[^:]):([^:].*)", matcher->whole.typed, G_REGEX_RAW, 0);
     if (g_strv_length(halves) > 1) {
@@ -65,6 +68,11 @@ void matcher_free(Matcher *matcher)
 const char *matcher_name(const Matcher *matcher)
 {
     return matcher->whole.typed;
+}
+
+uint32_t matcher_line(const Matcher *matcher)
+{
+    return matcher->line;
 }
 
 const char *matcher_short_name(const Matcher *matcher, const char *function)
@@ -124,4 +132,9 @@ Fit matcher_fit(const Matcher *matcher, const ProfileFrame *frame)
 bool fit_is_file(Fit fit)
 {
     return fit && fit % FUNCTION_FITS == FUNCTION_UNLIKE;
+}
+
+bool fit_is_whole_function(Fit fit)
+{
+    return fit == FUNCTION_WHOLE;
 }

@@ -17,8 +17,14 @@ Fit matcher_fit(const Matcher *matcher, const ProfileFrame *frame);
 /* Whether the name stands for the frame's whole file. */
 bool fit_is_file(Fit fit);
 
+/* Whether it is all of the function's symbol, full name or short name, with no file. */
+bool fit_is_whole_function(Fit fit);
+
 /* The name, less any line number. */
 const char *matcher_name(const Matcher *matcher);
+
+/* That number, or 0. It has no part in a fit. */
+uint32_t matcher_line(const Matcher *matcher);
 
 /* name_short(), remembered. `function` is a profile's; the result is the matcher's. */
 const char *matcher_short_name(const Matcher *matcher, const char *function);

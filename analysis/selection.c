@@ -4,6 +4,7 @@
 #include "analysis/names.h"
 #include "common/clock.h"
 #include "common/error.h"
+#include "common/quote.h"
 
 #include <inttypes.h>
 
@@ -89,6 +90,7 @@ static bool list_candidates(const Selection *selection, const SelectionRequest *
 static bool has_what_was_asked(const SelectionRequest *request, const Profile *profile)
 {
     return filters_match_any(&request->filters, profile) &&
+           mining_may_match(&request->mining, profile) &&
            (!request->has_subject || request->has_subject(profile, request->subject));
 }
 
@@ -163,13 +165,15 @@ static bool read_samples(Selection *selection, const SelectionRequest *request, 
     if (request->own_directories && !filters_set_own(request->own_directories, profile))
         return fail(error, "no code in %s is under --own %s; report --by file --json has the paths",
                     name, request->own_directories[0]);
-    return filters_apply(&request->filters, profile, name, error);
+    return filters_apply(&request->filters, profile, name, error) &&
+           mining_apply(&request->mining, profile, name, error);
 }
 
 Selection *selection_new(const char *store_path, const SelectionRequest *request, GError **error)
 {
     g_autoptr(Selection) selection = g_new0(Selection, 1);
     selection->store_path = g_strdup(store_path);
+    selection->applied = filters_list(&request->filters, &request->mining);
     selection->store = store_open(store_path, STORE_READ, error);
     if (!selection->store || !store_begin_snapshot(selection->store, error))
         return NULL;
@@ -190,6 +194,7 @@ void selection_free(Selection *selection)
     g_clear_pointer(&selection->recordings, g_ptr_array_unref);
     g_clear_pointer(&selection->all_recordings, g_ptr_array_unref);
     g_clear_pointer(&selection->store, store_close);
+    g_array_unref(selection->applied);
     g_free(selection->store_path);
     g_free(selection);
 }
@@ -199,4 +204,15 @@ char *selection_name(const Selection *selection)
     if (selection_recording(selection)->continuous)
         return g_strdup("that stretch of the always-on profile");
     return g_strdup_printf("recording %" PRId64, selection_recording(selection)->id);
+}
+
+char *selection_applied_words(const Selection *selection)
+{
+    GString *words = g_string_new(NULL);
+    for (unsigned i = 0; i < selection->applied->len; i++) {
+        const AppliedFilter *filter = &g_array_index(selection->applied, AppliedFilter, i);
+        g_autofree char *value = quote_words((char *[]){filter->value, NULL});
+        g_string_append_printf(words, "%s--%s %s", i ? " " : "", filter->option, value);
+    }
+    return g_string_free(words, false);
 }

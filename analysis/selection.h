@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/call_tree.h"
+#include "analysis/mining.h"
 
 /* What is NULL lets every thread pass. */
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     const char *comm; /* the thread's name, or its process's */
     const char *unit; /* ".service" may be left out */
     const char *host;
+    const char *state; /* "cpu", "blocked", "runnable" or "all"; NULL is "cpu" */
 } Filters;
 
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
     bool has_range;
     TimeRange range;
     Filters filters;
+    Mining mining;
     const char *const *own_directories; /* absolute; if given, only code under them is the user's */
     bool may_be_empty;
     uint32_t caller_uid;
@@ -26,6 +29,12 @@ typedef struct {
     const void *subject;
 } SelectionRequest;
 
+/* A filter or a step of mining, as it was asked for. */
+typedef struct {
+    const char *option; /* without its dashes */
+    char *value;
+} AppliedFilter;
+
 typedef struct {
     char *store_path;
     Store *store; /* closed once all is read */
@@ -34,6 +43,7 @@ typedef struct {
     TimeRange range;       /* as asked for, or ALL_TIME */
     Profile *profile;      /* with only the totals that passed the filters */
     CallTree *tree;
+    GArray *applied; /* of AppliedFilter, in the order in which they act */
 } Selection;
 
 /* With neither recording nor range, picks the first of these that has the threads and the subject
@@ -51,6 +61,9 @@ static inline const Recording *selection_recording(const Selection *selection)
 
 /* "recording 7" or "that stretch of the always-on profile", for messages. */
 char *selection_name(const Selection *selection);
+
+/* "--comm nginx --focus parse", or "" if nothing was applied. */
+char *selection_applied_words(const Selection *selection);
 
 /* By id, or else the newest of that name. `recordings` is of Recording, oldest first. */
 const Recording *recording_find(GPtrArray *recordings, const char *id_or_name, GError **error);

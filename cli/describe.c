@@ -55,8 +55,11 @@ static char *format_range(TimeRange range)
 }
 
 void describe_selection(const Screen *screen, const Selection *selection, const char *title,
-                        const char *detail)
+                        const char *figures)
 {
+    g_autofree char *applied = selection_applied_words(selection);
+    g_autofree char *bytes = g_strconcat(figures, *applied ? ", with " : "", applied, NULL);
+    g_autofree char *detail = text_printable(bytes);
     const Recording *recording = selection_recording(selection);
     if (recording->continuous) {
         g_autofree char *lead = format_range(selection->profile->covered);
@@ -109,16 +112,27 @@ json_t *recording_json(const Recording *recording)
     return object;
 }
 
+static json_t *filters_json(const Selection *selection)
+{
+    json_t *filters = json_array();
+    for (unsigned i = 0; i < selection->applied->len; i++) {
+        const AppliedFilter *filter = &g_array_index(selection->applied, AppliedFilter, i);
+        json_array_append_new(
+            filters, json_pack("{ss ss}", "option", filter->option, "value", filter->value));
+    }
+    return filters;
+}
+
 json_t *selection_json(const Selection *selection)
 {
     json_t *recordings = json_array();
     for (unsigned i = 0; i < selection->recordings->len; i++)
         json_array_append_new(recordings, recording_json(selection->recordings->pdata[i]));
     TimeRange covered = selection->profile->covered;
-    return json_pack("{so sI sI sI sI}", "recordings", recordings, "start_ns",
-                     (json_int_t)covered.start_ns, "end_ns", (json_int_t)covered.end_ns, "samples",
-                     (json_int_t)selection->tree->samples, "weight_ns",
-                     (json_int_t)selection->tree->weight_ns);
+    return json_pack("{so so sI sI sI sI}", "recordings", recordings, "filters",
+                     filters_json(selection), "start_ns", (json_int_t)covered.start_ns, "end_ns",
+                     (json_int_t)covered.end_ns, "samples", (json_int_t)selection->tree->samples,
+                     "weight_ns", (json_int_t)selection->tree->weight_ns);
 }
 
 json_t *gaps_json(const Coverage *coverage)

@@ -12,9 +12,9 @@ void describe_recording(const Screen *screen, const Recording *recording, const 
                         const char *detail);
 
 /* The first line of a report: as above, or the stretch of the always-on profile that the samples
- * cover. Also warns of lost samples. */
+ * cover, and the filters. Also warns of lost samples. */
 void describe_selection(const Screen *screen, const Selection *selection, const char *title,
-                        const char *detail);
+                        const char *figures);
 
 /* A binary's share of the time, what it lacks, and how to get that. */
 void describe_gap(const Screen *screen, const CallTree *tree, const SymbolGap *gap);

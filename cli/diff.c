@@ -140,9 +140,14 @@ int verb_diff(int argc G_GNUC_UNUSED, char **argv, GError **error)
     if (!operands || !check_options(&options, &picks, &view, error))
         return 2;
 
-    g_autoptr(Selection) old = read_side(picks, operands[OLD], error);
-    g_autoptr(Selection) new = old ? read_side(picks, operands[NEW], error) : NULL;
-    if (!new || !check_comparable(selection_recording(old), selection_recording(new), error))
+    /* What is to be excluded or charged need only be in one of the two. */
+    g_autoptr(Selection) old = read_side(picks, operands[OLD], NULL);
+    picks.names_may_be_absent = old != NULL;
+    g_autoptr(Selection) new = read_side(picks, operands[NEW], error);
+    picks.names_may_be_absent = true;
+    if (new && !old)
+        old = read_side(picks, operands[OLD], error);
+    if (!new || !old || !check_comparable(selection_recording(old), selection_recording(new), error))
         return 1;
     view.selections[OLD] = old;
     view.selections[NEW] = new;

@@ -17,6 +17,10 @@ void selection_options_clear(SelectionOptions *options)
     g_free(options->comm);
     g_free(options->unit);
     g_free(options->host);
+    g_free(options->state);
+    g_strfreev(options->focus);
+    g_strfreev(options->exclude);
+    g_strfreev(options->charge);
     g_strfreev(options->own);
     g_strfreev(options->source_directories);
 }
@@ -27,6 +31,27 @@ static bool check_directories(GStrv directories, GError **error)
         if (!g_file_test(*directories, G_FILE_TEST_IS_DIR))
             return fail_usage(error, "--source-dir %s is not a directory; check the path",
                               *directories);
+    return true;
+}
+
+static bool check_state(const char *state, GError **error)
+{
+    static const char *const states[] = {"cpu", "blocked", "runnable", "all", NULL};
+    return !state || g_strv_contains(states, state) ||
+           fail_usage(error, "unknown state '%s'; --state takes cpu, blocked, runnable or all",
+                      state);
+}
+
+/* Names are compared with the store's, which are valid text. */
+static bool check_names(const char *option, GStrv names, GError **error)
+{
+    for (; names && *names; names++) {
+        if (!**names)
+            return fail_usage(error, "%s has an empty name; give it a function or a library",
+                              option);
+        g_autofree char *bytes = *names;
+        *names = g_utf8_make_valid(bytes, -1);
+    }
     return true;
 }
 
@@ -44,15 +69,24 @@ GStrv selection_options_parse(char **argv, const Usage *usage, const GOptionEntr
         {"comm", 0, 0, text, &options->comm, "Only threads or processes of this name", "NAME"},
         {"unit", 0, 0, text, &options->unit, "Only this systemd unit", "UNIT"},
         {"host", 0, 0, text, &options->host, "Only this machine", "HOST"},
+        {"state", 0, 0, text, &options->state, "cpu (default), blocked, runnable or all", "STATE"},
+        {"focus", 0, 0, list, &options->focus, "Only stacks with this function or library", "NAME"},
+        {"exclude", 0, 0, list, &options->exclude, "No stacks with this function or library",
+         "NAME"},
+        {"charge", 0, 0, list, &options->charge, "Give its self time to its callers", "NAME"},
         {"own", 0, 0, list, &options->own, "Your code is what is under DIR (repeatable)", "DIR"},
         {"source-dir", 0, 0, list, &options->source_directories,
          "Look for sources under DIR (repeatable)", "DIR"},
         G_OPTION_ENTRY_NULL,
     };
     g_autofree GOptionEntry *store_entries = store_option_entries(&options->store);
-    const GOptionEntry *tables[] = {verb_entries, entries + options->without_json, store_entries, NULL};
+    const GOptionEntry *tables[] = {verb_entries, entries + options->without_json, store_entries,
+                                    NULL};
     g_auto(GStrv) operands = options_parse(argv, usage, tables, error);
-    if (!operands || !check_directories(options->source_directories, error))
+    if (!operands || !check_directories(options->source_directories, error) ||
+        !check_state(options->state, error) || !check_names("--focus", options->focus, error) ||
+        !check_names("--exclude", options->exclude, error) ||
+        !check_names("--charge", options->charge, error))
         return NULL;
     return g_steal_pointer(&operands);
 }
@@ -108,7 +142,9 @@ Selection *selection_options_read(const SelectionOptions *options, const char *s
     g_auto(GStrv) own = absolute_paths(options->own);
     SelectionRequest request = {
         .recording = options->recording,
-        .filters = {pids, tids, options->comm, options->unit, options->host},
+        .filters = {pids, tids, options->comm, options->unit, options->host, options->state},
+        .mining = {(const char *const *)options->focus, (const char *const *)options->exclude,
+                   (const char *const *)options->charge, options->names_may_be_absent},
         .own_directories = (const char *const *)own,
         .caller_uid = caller_uid(),
         .now_ns = clock_now_ns(CLOCK_REALTIME),

@@ -15,10 +15,15 @@ typedef struct {
     char *comm;
     char *unit;
     char *host;
+    char *state;
+    GStrv focus;
+    GStrv exclude;
+    GStrv charge;
     GStrv own;
     GStrv source_directories;
     gboolean json;
-    bool without_json; /* set before parsing, by a verb that has no --json */
+    bool without_json;        /* set before parsing, by a verb that has no --json */
+    bool names_may_be_absent; /* as in Mining */
 } SelectionOptions;
 
 void selection_options_clear(SelectionOptions *options);
