@@ -167,4 +167,6 @@ CREATE TABLE block (
     stack_limit  INTEGER NOT NULL,
     entries      TEXT NOT NULL
 );
-CREATE INDEX block_by_time ON block (recording_id, time_ns, span_ns, folds, tree);
+CREATE INDEX block_by_time ON block (recording_id, time_ns, span_ns);
+CREATE INDEX block_by_folds ON block (recording_id, folds, time_ns);
+CREATE INDEX block_by_tree ON block (tree);

@@ -45,7 +45,6 @@ void folder_clear(Folder *folder)
     g_clear_pointer(&folder->source, stack_tree_unref);
     for (size_t i = 0; i < FOLD_COUNT; i++)
         g_clear_pointer(&folder->targets[i].tree, stack_tree_unref);
-    folder->written = NULL;
 }
 
 void folder_leave_tree(Folder *folder, int64_t tree_id)
@@ -55,12 +54,6 @@ void folder_leave_tree(Folder *folder, int64_t tree_id)
     for (size_t i = 0; i < FOLD_COUNT; i++)
         if (folder->targets[i].tree && folder->targets[i].tree->id == tree_id)
             g_clear_pointer(&folder->targets[i].tree, stack_tree_unref);
-}
-
-void folder_committed(Folder *folder)
-{
-    if (folder->written)
-        stack_tree_committed(g_steal_pointer(&folder->written));
 }
 
 /* A tree may have grown since it was read. */
@@ -182,8 +175,8 @@ static void write_folded(const Block *block, Session *session)
     }
 }
 
-int64_t fold_slice(Folder *folder, const BlockHead *head, int wanted_folds, uint32_t most_nodes,
-                   Catalog *catalog, Session *session)
+int64_t fold_blocks(Folder *folder, const BlockHead *head, int wanted_folds, uint32_t most_nodes,
+                    Catalog *catalog, Session *session)
 {
     /* The second fold does all that the first does. */
     int64_t folds = MAX(head->folds + 1, MIN(wanted_folds, 2));
@@ -197,10 +190,11 @@ int64_t fold_slice(Folder *folder, const BlockHead *head, int wanted_folds, uint
     if (slice.rule->rare_one_in == 0 || block.entries->len == 0) {
         fold_threads(&slice, &block);
     } else {
-        folder->written = target_of(folder, &block.head, most_nodes);
-        fold_entries(&slice, &block, source_of(folder, &block, session), folder->written);
-        stack_tree_write(folder->written, session);
-        block.head.tree_id = folder->written->id;
+        StackTree *target = target_of(folder, &block.head, most_nodes);
+        fold_entries(&slice, &block, source_of(folder, &block, session), target);
+        stack_tree_write(target, session);
+        stack_tree_committed(target);
+        block.head.tree_id = target->id;
     }
     write_folded(&block, session);
     return block.entries->len;

@@ -25,7 +25,6 @@ typedef struct {
         StackTree *tree;
         int64_t day_ns;
     } targets[FOLD_COUNT];
-    StackTree *written; /* the target of the last slice, or NULL */
 } Folder;
 
 void folder_clear(Folder *folder);
@@ -34,8 +33,7 @@ void folder_clear(Folder *folder);
 void folder_leave_tree(Folder *folder, int64_t tree_id);
 
 /* Takes that block, and some others of its bin, one fold towards `wanted_folds`. Gives the number
- * of their entries. The caller writes the catalog's rows in the same transaction, and then calls
- * folder_committed(), or folder_clear() if that failed. */
-int64_t fold_slice(Folder *folder, const BlockHead *head, int wanted_folds, uint32_t most_nodes,
-                   Catalog *catalog, Session *session);
-void folder_committed(Folder *folder);
+ * of their entries. The caller writes the catalog's rows in the same transaction, and calls
+ * folder_clear() if that fails. */
+int64_t fold_blocks(Folder *folder, const BlockHead *head, int wanted_folds, uint32_t most_nodes,
+                    Catalog *catalog, Session *session);

@@ -176,7 +176,7 @@ bool recording_writer_leave_tree(RecordingWriter *writer, int64_t tree_id)
 
 bool recording_writer_is_laden(const RecordingWriter *writer)
 {
-    return waiting_bytes(writer) > MIN(LADEN_BYTES, writer->room_bytes);
+    return waiting_bytes(writer) > MIN(LADEN_BYTES, writer->room_bytes / 2);
 }
 
 void recording_writer_update_process(RecordingWriter *writer, const ProcessInfo *process)

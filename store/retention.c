@@ -27,8 +27,11 @@
 /* Room comes back a tree at a time, so a tree takes at most a few percent of the limit. */
 #define LIMIT_BYTES_A_NODE 256
 #define LEAST_TREE_NODES 1000
+/* A slice folds about as much as half a tree has samples. Finding a bin counts as some entries. */
+#define TREE_NODES_A_FOLDED_ENTRY 8
+#define FOLD_COST_ENTRIES 50
 /* Garbage of less than one entry in this many is not worth a collection of its own. */
-#define NEGLIGIBLE_ONE_IN 256
+#define NEGLIGIBLE_ONE_IN 8
 
 /* After the last of these, the oldest is deleted. */
 static const struct {
@@ -212,25 +215,36 @@ static bool delete_unused_tree(Retention *retention, Session *session)
     return true;
 }
 
-static bool fold_next(Retention *retention, Session *session, int64_t now_ns)
+static bool find_block_to_fold(const Progress *progress, Session *session, int64_t now_ns,
+                               BlockHead *head)
+{
+    int64_t recent_ns = stages[progress->stage].spares_recent ? RECENT_NS : 0;
+    return bins_find(session, "block_to_fold",
+                     VALUES(sql_number(stages[progress->stage].folds),
+                            sql_number(now_ns - recent_ns), sql_number(now_ns + recent_ns)),
+                     head);
+}
+
+/* All its blocks take the same step: a later one would not find the threads that this one adds. */
+static bool fold_slice(Retention *retention, Session *session, int64_t now_ns)
 {
     Progress *progress = &retention->progress;
     int folds = stages[progress->stage].folds;
-    int64_t recent_ns = stages[progress->stage].spares_recent ? RECENT_NS : 0;
     BlockHead head;
-    if (!retention->catalog || !bins_find(session, "block_to_fold",
-                                          VALUES(sql_number(folds), sql_number(now_ns - recent_ns),
-                                                 sql_number(now_ns + recent_ns)),
-                                          &head))
+    if (!retention->catalog || !find_block_to_fold(progress, session, now_ns, &head))
         return false;
-    int64_t entries = fold_slice(&retention->folder, &head, folds, tree_nodes(retention),
-                                 retention->catalog, session);
+    const int64_t folds_before = head.folds;
+    int64_t entries = 0;
+    int64_t left = tree_nodes(retention) / TREE_NODES_A_FOLDED_ENTRY;
+    do {
+        entries += fold_blocks(&retention->folder, &head, folds, tree_nodes(retention),
+                               retention->catalog, session);
+        left -= FOLD_COST_ENTRIES;
+    } while (entries < left && find_block_to_fold(progress, session, now_ns, &head) &&
+             head.folds == folds_before);
     retention->has_folded = true;
     /* The first fold leaves only threads behind, which are not worth a collection. */
-    if (folds > 1)
-        note_garbage(progress, entries);
-    else if (progress->garbage_entries == 0)
-        progress->garbage_entries = 1;
+    note_garbage(progress, folds > 1 ? entries : progress->garbage_entries == 0);
     return true;
 }
 
@@ -256,9 +270,10 @@ static bool relieve(Retention *retention, Session *session, int64_t now_ns)
 
     if (progress->owed_entries <= 0)
         progress->owed_entries =
-            1 + (int64_t)(count_entries(session) * (1 - (double)low_bytes / used_bytes));
+            1 + (int64_t)(count_entries(session) *
+                          MAX(1 - (double)low_bytes / used_bytes, 1.0 / NEGLIGIBLE_ONE_IN));
     while (progress->stage < G_N_ELEMENTS(stages)) {
-        if (fold_next(retention, session, now_ns))
+        if (fold_slice(retention, session, now_ns))
             return true;
         bool last = ++progress->stage == G_N_ELEMENTS(stages);
         if (want_collection(progress, last ? 0 : count_entries(session) / NEGLIGIBLE_ONE_IN))
@@ -352,12 +367,8 @@ static bool run_slice(Retention *retention, Session *session, int64_t now_ns, bo
     if (progress->wants_collection && retention->catalog)
         return start_collection(retention, session, now_ns, error);
     *more = do_next(retention, session, now_ns);
-    if (!retention->has_folded)
-        return session_end(session, error);
-    if (!commit_catalog(retention, session, error))
-        return false;
-    folder_committed(&retention->folder);
-    return true;
+    return retention->has_folded ? commit_catalog(retention, session, error)
+                                 : session_end(session, error);
 }
 
 bool retention_step(Retention *retention, int64_t now_ns, bool *more, GError **error)

@@ -24,7 +24,7 @@ SELECT min(id) FROM tree WHERE recording_id = ?1 AND id > ?2;
 
 -- name: unused_tree
 SELECT id FROM tree
-WHERE recording_id = ?1 AND id NOT IN (SELECT tree FROM block WHERE recording_id = ?1) LIMIT 1;
+WHERE recording_id = ?1 AND NOT EXISTS (SELECT 1 FROM block WHERE block.tree = tree.id) LIMIT 1;
 
 -- name: insert_block
 INSERT INTO block (recording_id, state, time_ns, span_ns, tree, folds, entry_count, samples,
@@ -64,14 +64,13 @@ ORDER BY time_ns LIMIT 1;
 -- name: block_to_fold
 -- A bin lies in the future once the clock has been put back.
 SELECT * FROM private_heads
-WHERE id = (SELECT id FROM block
-            WHERE recording_id = ?1 AND folds < ?2 AND (time_ns + span_ns <= ?3 OR time_ns > ?4)
-            ORDER BY folds, time_ns LIMIT 1);
+WHERE recording_id = ?1 AND folds < ?2 AND (time_ns + span_ns <= ?3 OR time_ns > ?4)
+ORDER BY folds, time_ns LIMIT 1;
 
 -- name: blocks_in_bin
 SELECT * FROM private_heads
 WHERE recording_id = ?1 AND time_ns >= ?2 AND time_ns < ?2 + ?3 AND span_ns <= ?3 AND +tree = ?4
-  AND folds < ?5
+  AND +folds < ?5
 ORDER BY span_ns, entry_count;
 
 -- name: count_blocks_in_bin

@@ -62,17 +62,29 @@ static void check_size(Run *run)
     assert_in_range(size_bytes, 0, scale.limit_mb << 20);
 }
 
-static void write_until(Run *run, int64_t now_ns)
+static void add_samples_until(Run *run, int64_t now_ns)
 {
-    int64_t began_ns = cpu_now_ns();
     for (int64_t offset_ns; START + (offset_ns = run->samples * step_ns()) < now_ns; run->samples++)
         run->hourly_samples[offset_ns / HOUR_NS * scale.units +
                             made_up_host_sample(run->host, START + offset_ns)]++;
+}
+
+/* Like the daemon, it asks each second whether the writer is laden. Gives the time of the flush. */
+static int64_t write_for_a_while(Run *run, int64_t now_ns)
+{
+    RecordingWriter *writer = made_up_host_writer(run->host);
+    int64_t due_ns = MIN(now_ns + MIN(scale.share * CONTINUOUS_BIN_NS, MINUTE_NS),
+                         START + scale.seconds * NS_PER_SECOND);
+    int64_t began_ns = cpu_now_ns();
+    do
+        add_samples_until(run, now_ns += NS_PER_SECOND);
+    while (now_ns < due_ns && !recording_writer_is_laden(writer));
     int64_t added_ns = cpu_now_ns();
-    assert_succeeds(recording_writer_flush(made_up_host_writer(run->host), now_ns, &error));
+    assert_succeeds(recording_writer_flush(writer, now_ns, &error));
     run->longest_flush_ns = MAX(run->longest_flush_ns, cpu_now_ns() - added_ns);
     run->writing_ns += cpu_now_ns() - began_ns;
     check_size(run);
+    return now_ns;
 }
 
 static void retain(Run *run, int64_t now_ns, int64_t granted_slices)
@@ -131,16 +143,15 @@ static void report(const Run *run, int64_t now_ns)
         run->retaining_ns / 1e3 / samples, run->slices, run->longest_slice_ns / NS_PER_MS, blocks);
 }
 
-/* A flush holds what one second of the whole host does, or a minute if that is less. */
 static void live(Run *run)
 {
-    int64_t flush_seconds = MIN(scale.share, 60);
-    for (int64_t second = flush_seconds; second <= scale.seconds; second += flush_seconds) {
-        int64_t now_ns = START + second * NS_PER_SECOND;
+    const int64_t end_ns = START + scale.seconds * NS_PER_SECOND;
+    for (int64_t now_ns = START; now_ns < end_ns;) {
         int64_t reports = run->samples / PROGRESS_SAMPLES;
-        write_until(run, now_ns);
-        retain(run, now_ns, SLICES_A_SECOND * flush_seconds);
-        if (run->samples / PROGRESS_SAMPLES > reports || second == scale.seconds)
+        int64_t before_ns = now_ns;
+        now_ns = write_for_a_while(run, now_ns);
+        retain(run, now_ns, SLICES_A_SECOND * (now_ns - before_ns) / NS_PER_SECOND);
+        if (run->samples / PROGRESS_SAMPLES > reports || now_ns == end_ns)
             report(run, now_ns);
     }
 }
