@@ -52,21 +52,28 @@ static __always_inline void weigh(void *context, SampleRecord *sample, const Tim
     *previous_ns = sample->throttled ? now_ns : 0;
 }
 
+static __always_inline bool start_walk(Walk *walk, WalkEnd end)
+{
+    walk->sample.user_frames = 0;
+    walk->sample.end = end;
+    walk->copy.lacks_table = false;
+    return read_user_registers(&walk->copy.state);
+}
+
+/* A hasty walk that does not reach the end may have lacked a register, and is done again. */
 static __always_inline void add_user_stack(Walk *walk)
 {
-    walk->sample.end = WALK_TRUNCATED;
-    walk->copy.lacks_table = false;
-    if (!read_user_registers(&walk->copy.state)) {
+    if (!start_walk(walk, WALK_TRUNCATED)) {
         add_user_frame(walk, true);
         return;
     }
-
-    if (!walk_user_stack(walk)) {
-        read_user_registers(&walk->copy.state);
-        walk->sample.user_frames = 0;
-        walk->sample.end = WALK_COPIED;
-        walk->copy.lacks_table = false;
-    }
+    walk->window.size_bytes = 0;
+    drop_stale_regions(&walk->regions, walk->sample.header.time_ns);
+    if (walk_user_stack(true) && walk->sample.end == WALK_COMPLETE)
+        return;
+    start_walk(walk, WALK_TRUNCATED);
+    if (!walk_user_stack(false))
+        start_walk(walk, WALK_COPIED);
 }
 
 SEC("perf_event")

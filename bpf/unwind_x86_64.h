@@ -149,6 +149,25 @@ UNWIND_INLINE UnwindResult unwind_by_rule(UnwindState *state, UNWIND_MEMORY *mem
     return unwind_return(state, memory, cfa);
 }
 
+UNWIND_INLINE bool unwind_rule_is_plain(const UnwindRule *rule)
+{
+    return rule->kind == RULE_REGISTER && (rule->base == UNWIND_RSP || rule->base == UNWIND_RBP);
+}
+
+/* For a plain rule: a third of the work of unwind_step(), and the same result, except that it
+ * forgets every register but rsp and rbp. Few stacks have a later rule that needs another. */
+UNWIND_INLINE UnwindResult unwind_step_hastily(UnwindState *state, UNWIND_MEMORY *memory,
+                                               const UnwindRule *rule)
+{
+    __u64 base = state->value[UNWIND_RSP];
+    if (rule->base == UNWIND_RBP && !unwind_register(state, memory, UNWIND_RBP, &base))
+        return UNWIND_FAILED;
+    __u64 cfa = base + rule->offset;
+    unwind_note_saved(state, UNWIND_RBP, rule->saved[1], cfa);
+    state->known &= 1 << UNWIND_RBP;
+    return unwind_return(state, memory, cfa);
+}
+
 UNWIND_INLINE UnwindResult unwind_by_frame_pointer(UnwindState *state, UNWIND_MEMORY *memory)
 {
     __u64 frame = 0;

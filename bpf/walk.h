@@ -45,6 +45,7 @@ typedef struct {
     SampleRecord sample;
     __u64 frames[MAX_KERNEL_FRAMES + MAX_USER_FRAMES];
     CopyRecord copy;
+    __u64 is_hasty;
     Regions regions;
     StackWindow window;
     CachedRule rules[1 << RULE_CACHE_BITS]; /* callers repeat from sample to sample */
@@ -191,8 +192,9 @@ static __always_inline bool walk_frame(Walk *walk)
     walk->sample.end = WALK_TRUNCATED;
     if (!add_user_frame(walk, unwind_frame_is_exact(state, rule)))
         return false;
-    UnwindResult result = rule->kind == RULE_REGISTER ? unwind_by_rule(state, &walk->window, rule)
-                                                      : step_by_any_rule(walk, rule);
+    UnwindResult result = walk->is_hasty && unwind_rule_is_plain(rule)
+                              ? unwind_step_hastily(state, &walk->window, rule)
+                              : step_by_any_rule(walk, rule);
     if (result == UNWIND_COMPLETE)
         walk->sample.end = WALK_COMPLETE;
     return result == UNWIND_CONTINUE;
@@ -205,12 +207,13 @@ static long walk_next(__u32 depth __attribute__((unused)), Walk **walk)
 
 /* Starts from walk->copy.state, and sets the sample's user frames and its end. Gives false if the
  * tables were replaced meanwhile, and the walk cannot be trusted. */
-static __always_inline bool walk_user_stack(Walk *walk)
+__noinline int walk_user_stack(int is_hasty)
 {
-    walk->window.size_bytes = 0;
-    drop_stale_regions(&walk->regions, walk->sample.header.time_ns);
-    Walk *context = walk;
-    bpf_loop(MAX_USER_FRAMES, walk_next, &context, 0);
+    Walk *walk = this_cpus_walk();
+    if (!walk)
+        return false;
+    walk->is_hasty = is_hasty;
+    bpf_loop(MAX_USER_FRAMES, walk_next, &walk, 0);
     return walk->regions.tables_epoch == tables_epoch;
 }
 

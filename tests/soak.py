@@ -1,4 +1,4 @@
-"""Short processes of ever new binaries under the always-on daemon, whose footprint must stay flat."""
+"""Short processes of ever new binaries under the always-on daemon, which must not grow."""
 import collections
 import hashlib
 import re
