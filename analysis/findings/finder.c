@@ -124,10 +124,12 @@ char *inquiry_list_culprits(const Inquiry *inquiry, GPtrArray *charges)
 {
     g_autoptr(GPtrArray) groups = charges_group(inquiry, charges, charge_culprit);
     keep_largest(groups, MOST_CULPRITS, weigh(charges));
-    const ChargeGroup *only = groups->len == 1 ? groups->pdata[0] : NULL;
-    if (only && only->weight_ns >= (1 - LEAST_PART) * weigh(charges))
-        return g_strdup(only->key);
-    GString *list = g_string_new(groups->len ? NULL : "many functions");
+    if (!groups->len)
+        return g_strdup("many functions");
+    const ChargeGroup *first = groups->pdata[0];
+    if (first->weight_ns >= (1 - LEAST_PART) * weigh(charges))
+        return g_strdup(first->key);
+    GString *list = g_string_new(NULL);
     for (unsigned i = 0; i < groups->len; i++) {
         const ChargeGroup *group = groups->pdata[i];
         const char *joint = i == 0 ? "" : i + 1 < groups->len ? ", " : " and ";
