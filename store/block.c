@@ -106,18 +106,25 @@ static void enter_group(const char **at, uint64_t thread, BlockEntry *entry)
 static void unpack(const BlockHead *head, const char *at, uint32_t stack_limit, EntryVisitor visit,
                    void *context)
 {
-    BlockEntry entry = {.count = 1};
+    BlockEntry group = {.count = 1};
+    BlockEntry entries[VISITED_ENTRIES];
+    size_t count = 0;
     for (uint64_t number; decimal_next(&at, &number);) {
         if (*at != ',' && *at != ']') {
-            enter_group(&at, number, &entry);
+            enter_group(&at, number, &group);
             continue;
         }
-        entry.stack = number % stack_limit;
+        BlockEntry *entry = &entries[count++];
+        *entry = group;
+        entry->stack = number % stack_limit;
         if (head->span_ns)
-            entry.count = (int64_t)(number / stack_limit + 1);
+            entry->count = (int64_t)(number / stack_limit + 1);
         else
-            entry.time_ns = (int64_t)(head->time_ns + number / stack_limit);
-        visit(&entry, context);
+            entry->time_ns = (int64_t)(head->time_ns + number / stack_limit);
+        if (*at == ']' || count == VISITED_ENTRIES) {
+            visit(entries, count, context);
+            count = 0;
+        }
     }
 }
 
@@ -129,14 +136,15 @@ void block_read(Session *session, const BlockHead *head, EntryVisitor visit, voi
                CLAMP(sqlite3_column_int64(row, 0), 1, 1 << STACK_BITS), visit, context);
 }
 
-static void add_entry(const BlockEntry *entry, void *block)
+static void add_entries(const BlockEntry *entries, size_t count, void *block)
 {
-    block_add(block, entry);
+    for (size_t i = 0; i < count; i++)
+        block_add(block, &entries[i]);
 }
 
 void block_absorb(Block *block, const BlockHead *head, Session *session)
 {
-    block_read(session, head, add_entry, block);
+    block_read(session, head, add_entries, block);
     block->head.lost += head->lost;
     block->head.truncated += head->truncated;
     block->head.kernel_only += head->kernel_only;

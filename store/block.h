@@ -53,9 +53,10 @@ void block_add(Block *block, const BlockEntry *entry);
 /* Inserts it as a new row. */
 void block_write(const Block *block, Session *session);
 
-typedef void (*EntryVisitor)(const BlockEntry *entry, void *context);
+#define VISITED_ENTRIES 64
+typedef void (*EntryVisitor)(const BlockEntry *entries, size_t count, void *context);
 
-/* Calls `visit` for each entry of a stored block. Those of one thread come together. */
+/* Calls `visit` with the entries of a stored block, some of one thread at a time. */
 void block_read(Session *session, const BlockHead *head, EntryVisitor visit, void *context);
 
 /* Moves a stored block, whose stacks are those of the same tree, out of the store into `block`. */

@@ -46,9 +46,9 @@ void collection_end(Catalog *catalog)
     g_clear_pointer(&catalog->in_use, g_free);
 }
 
-static void mark_thread(const BlockEntry *entry, void *threads)
+static void mark_thread(const BlockEntry *entries, size_t count G_GNUC_UNUSED, void *threads)
 {
-    id_set_add(threads, entry->thread);
+    id_set_add(threads, entries[0].thread);
 }
 
 static void mark_blocks(Collection *collection, IdSet **in_use, Session *session)

@@ -1,5 +1,5 @@
 /* A hash table from one number to another, for the paths that run for every sample. It is one flat
- * array of 16 to 32 bytes an element, and allocates only to grow. All zeros is an empty map. */
+ * array of 24 to 48 bytes an element, and allocates only to grow. All zeros is an empty map. */
 #pragma once
 
 #include <glib.h>
@@ -21,3 +21,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NumberMap, number_map_clear)
 
 /* The key's value. A key that is new gets `value`, which is not 0. */
 uint32_t number_map_intern(NumberMap *map, uint64_t key, uint32_t value);
+
+/* Starts to fetch the key's slot from memory. */
+void number_map_prefetch(const NumberMap *map, uint64_t key);

@@ -5,7 +5,7 @@
  * first of each stack's own is hashed. A leaf is never the caller of anything.
  *
  * Nodes and stacks count from 1. A tree only grows, and is deleted as a whole. In memory it takes
- * 12 bytes a node, and while it is open 20 to 36 more for each stack.
+ * 12 bytes a node, and while it is open about 40 more for each stack.
  */
 #pragma once
 

@@ -7,13 +7,9 @@ typedef struct {
     int64_t period_ns;
     NumberMap locations;
     NumberMap threads;
-    int64_t thread_id; /* of the entry before */
-    uint32_t thread;
     /* The rest is of one tree. Until that is done, a total has its stack's number there. */
-    StackTree *tree;
     guint first_total;
-    uint32_t *first_by_stack; /* 1 + the index of its first total */
-    NumberMap later_totals;   /* the same for those of its other threads */
+    NumberMap totals; /* 1 + the index, by thread and stack */
 } Reading;
 
 static uint32_t number_of(NumberMap *numbers, GArray *ids, int64_t id)
@@ -24,41 +20,37 @@ static uint32_t number_of(NumberMap *numbers, GArray *ids, int64_t id)
     return number;
 }
 
-static ProfileTotal *total_of(Reading *reading, uint32_t stack, uint32_t thread)
-{
-    GArray *totals = reading->stored->totals;
-    uint32_t number = reading->first_by_stack[stack];
-    if (number == 0)
-        number = reading->first_by_stack[stack] = totals->len + 1;
-    else if (g_array_index(totals, ProfileTotal, number - 1).thread != thread)
-        number = number_map_intern(&reading->later_totals, (uint64_t)thread << STACK_BITS | stack,
-                                   totals->len + 1);
-    if (number > totals->len)
-        g_array_append_vals(totals, &(ProfileTotal){.stack = stack, .thread = thread}, 1);
-    return &g_array_index(totals, ProfileTotal, number - 1);
-}
-
-static void add_entry(const BlockEntry *entry, void *context)
+/* The totals do not fit the processor's caches. In three passes, the waits for them overlap. */
+static void add_entries(const BlockEntry *entries, size_t count, void *context)
 {
     Reading *reading = context;
-    if (entry->thread != reading->thread_id) {
-        reading->thread_id = entry->thread;
-        reading->thread = number_of(&reading->threads, reading->stored->thread_ids, entry->thread);
+    GArray *totals = reading->stored->totals;
+    uint64_t thread = number_of(&reading->threads, reading->stored->thread_ids, entries[0].thread);
+    uint32_t numbers[VISITED_ENTRIES];
+    for (size_t i = 0; i < count; i++)
+        number_map_prefetch(&reading->totals, thread << STACK_BITS | entries[i].stack);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t stack = entries[i].stack;
+        numbers[i] =
+            number_map_intern(&reading->totals, thread << STACK_BITS | stack, totals->len + 1);
+        if (numbers[i] > totals->len)
+            g_array_append_vals(totals, &(ProfileTotal){.stack = stack, .thread = thread}, 1);
+        __builtin_prefetch(&g_array_index(totals, ProfileTotal, numbers[i] - 1));
     }
-    uint32_t stack = entry->stack < reading->tree->leaves->len ? entry->stack : 0;
-    ProfileTotal *total = total_of(reading, stack, reading->thread);
-    total->samples += entry->count;
-    total->weight_ns += entry->count * reading->period_ns + entry->extra_ns;
+    for (size_t i = 0; i < count; i++) {
+        ProfileTotal *total = &g_array_index(totals, ProfileTotal, numbers[i] - 1);
+        total->samples += entries[i].count;
+        total->weight_ns += entries[i].count * reading->period_ns + entries[i].extra_ns;
+    }
 }
 
 /* Appends the nodes that the tree's totals stand on, and points those at them. */
-static void keep_used_nodes(Reading *reading)
+static void keep_used_nodes(Reading *reading, const StackTree *tree)
 {
     StoredTotals *stored = reading->stored;
-    const StackTree *tree = reading->tree;
     g_autofree uint32_t *places = g_new0(uint32_t, tree->nodes->len);
-    for (guint stack = 1; stack < tree->leaves->len; stack++)
-        places[stack_tree_leaf(tree, stack)] = reading->first_by_stack[stack];
+    for (guint i = reading->first_total; i < stored->totals->len; i++)
+        places[stack_tree_leaf(tree, g_array_index(stored->totals, ProfileTotal, i).stack)] = true;
     for (guint node = tree->nodes->len - 1; node > 0; node--)
         places[stack_tree_node(tree, node).callers] |= places[node];
 
@@ -86,15 +78,12 @@ static void keep_used_nodes(Reading *reading)
 static guint read_tree(Reading *reading, const BlockHead *heads, guint count, Session *session)
 {
     g_autoptr(StackTree) tree = stack_tree_read(session, heads[0].tree_id);
-    g_autofree uint32_t *first_by_stack = g_new0(uint32_t, tree->leaves->len);
-    reading->tree = tree;
-    reading->first_by_stack = first_by_stack;
     reading->first_total = reading->stored->totals->len;
     guint done = 0;
     for (; done < count && heads[done].tree_id == tree->id; done++)
-        block_read(session, &heads[done], add_entry, reading);
-    keep_used_nodes(reading);
-    number_map_clear(&reading->later_totals);
+        block_read(session, &heads[done], add_entries, reading);
+    keep_used_nodes(reading, tree);
+    number_map_clear(&reading->totals);
     return done;
 }
 
