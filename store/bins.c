@@ -10,7 +10,7 @@ static const struct {
     int64_t age_ns;
     int64_t span_ns;
 } widths[] = {
-    {24 * 3600 * NS_PER_SECOND, 3600 * NS_PER_SECOND},
+    {NS_PER_DAY, NS_PER_HOUR},
     {RECENT_NS, 60 * NS_PER_SECOND},
 };
 

@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include "common/clock.h"
 #include "store/block.h"
 
 /* Bins keep their first width for this long. */

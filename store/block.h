@@ -2,7 +2,11 @@
  * of one bin of the always-on profile. All their stacks are in one tree. */
 #pragma once
 
+#include "common/clock.h"
 #include "store/stack_tree.h"
+
+#define NS_PER_HOUR (3600 * NS_PER_SECOND)
+#define NS_PER_DAY (24 * NS_PER_HOUR)
 
 /* A writer starts another block at this size. Merging may make one of twice as many. */
 #define BLOCK_ENTRIES 32768

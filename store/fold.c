@@ -1,6 +1,5 @@
 #include "store/fold.h"
 
-#define DAY_NS (24 * 3600 * NS_PER_SECOND)
 #define SHORT_LIFE_NS (60 * NS_PER_SECOND)
 
 typedef struct {
@@ -72,7 +71,7 @@ static const StackTree *source_of(Folder *folder, const Block *block, Session *s
 static StackTree *target_of(Folder *folder, const BlockHead *folded, uint32_t most_nodes)
 {
     typeof(&folder->targets[0]) target = &folder->targets[folded->folds - 1];
-    int64_t day_ns = bin_start_ns(folded->time_ns, DAY_NS);
+    int64_t day_ns = bin_start_ns(folded->time_ns, NS_PER_DAY);
     if (!target->tree || target->day_ns != day_ns || target->tree->nodes->len >= most_nodes) {
         g_clear_pointer(&target->tree, stack_tree_unref);
         target->tree = stack_tree_new();

@@ -21,7 +21,6 @@
 /* With the log's share. From here on the writer stores no new stacks. */
 #define CEILING 95
 
-#define HOUR_NS (3600 * NS_PER_SECOND)
 /* Free pages that may stay in the file, to be used again. */
 #define SPARE_BYTES (INT64_C(64) << 20)
 /* Room comes back a tree at a time, so a tree takes at most a few percent of the limit. */
@@ -113,9 +112,9 @@ void retention_request_vacuum(Retention *retention)
  * nothing ages until the new time has held for an hour, or the clock has been put back. */
 static int64_t trusted_time_ns(Retention *retention, int64_t now_ns)
 {
-    if (retention->last_now_ns != 0 && now_ns - retention->last_now_ns > HOUR_NS)
-        retention->doubt_until_ns = now_ns + HOUR_NS;
-    if (now_ns >= retention->doubt_until_ns || now_ns - retention->trusted_ns <= HOUR_NS) {
+    if (retention->last_now_ns != 0 && now_ns - retention->last_now_ns > NS_PER_HOUR)
+        retention->doubt_until_ns = now_ns + NS_PER_HOUR;
+    if (now_ns >= retention->doubt_until_ns || now_ns - retention->trusted_ns <= NS_PER_HOUR) {
         retention->trusted_ns = now_ns;
         retention->doubt_until_ns = 0;
     }
@@ -301,7 +300,7 @@ static bool shrink(Retention *retention, Session *session)
 static bool collection_is_due(Retention *retention, int64_t now_ns)
 {
     Progress *progress = &retention->progress;
-    int64_t interval_ns = MIN(retention->limits.max_age_ns ?: INT64_MAX, 24 * HOUR_NS);
+    int64_t interval_ns = MIN(retention->limits.max_age_ns ?: INT64_MAX, NS_PER_DAY);
     progress->wants_collection =
         progress->garbage_entries > 0 && ABS(now_ns - progress->collected_ns) >= interval_ns;
     return progress->wants_collection;

@@ -1,9 +1,6 @@
 #include "store/tally.h"
 
-#include "common/clock.h"
-
-#define HOUR_NS (3600 * NS_PER_SECOND)
-/* How late a sample may be, and still go into the tree of the hour after its own. */
+/* How late a sample may be, and still go into the tree of the day after its own. */
 #define LATE_NS (60 * NS_PER_SECOND)
 /* So many of the newest blocks are open to a sample. */
 #define OPEN_BLOCKS 4
@@ -21,7 +18,7 @@ struct Tally {
     int64_t span_ns; /* 0 for a `record` */
     int64_t period_ns;
     StackTree *tree; /* NULL until a sample needs one */
-    int64_t tree_hour_ns;
+    int64_t tree_day_ns;
     uint32_t most_nodes;
     GArray *waiting; /* of Waiting; those of one tree come together */
     size_t size_bytes;
@@ -60,9 +57,9 @@ void tally_limit_trees(Tally *tally, uint32_t nodes)
 
 static bool tree_takes(const Tally *tally, int64_t time_ns)
 {
-    int64_t offset_ns = time_ns - tally->tree_hour_ns;
+    int64_t offset_ns = time_ns - tally->tree_day_ns;
     return tally->tree && tally->tree->nodes->len < tally->most_nodes &&
-           (tally->span_ns == 0 || (offset_ns >= -LATE_NS && offset_ns < HOUR_NS));
+           (tally->span_ns == 0 || (offset_ns >= -LATE_NS && offset_ns < NS_PER_DAY));
 }
 
 static void start_tree(Tally *tally, int64_t time_ns)
@@ -72,7 +69,7 @@ static void start_tree(Tally *tally, int64_t time_ns)
         stack_tree_unref(tally->tree);
     }
     tally->tree = stack_tree_new();
-    tally->tree_hour_ns = bin_start_ns(time_ns, HOUR_NS);
+    tally->tree_day_ns = bin_start_ns(time_ns, NS_PER_DAY);
 }
 
 static bool block_takes(const Block *block, int64_t time_ns)
@@ -80,7 +77,7 @@ static bool block_takes(const Block *block, int64_t time_ns)
     int64_t offset_ns = time_ns - block->head.time_ns;
     return block->entries->len < BLOCK_ENTRIES &&
            (block->head.span_ns ? offset_ns >= 0 && offset_ns < block->head.span_ns
-                                : ABS(offset_ns) < HOUR_NS);
+                                : ABS(offset_ns) < NS_PER_HOUR);
 }
 
 static Block *block_for(Tally *tally, int64_t time_ns)

@@ -1,7 +1,7 @@
 /* The samples that a writer has gathered since its last commit, and the tree of its stacks.
  *
- * A tree is left for a new one when it is full, and in the always-on profile also on the hour, so
- * that it can go when that hour's bins do.
+ * A tree is left for a new one when it is full, and in the always-on profile also at midnight UTC,
+ * so that it can go when that day's bins do.
  */
 #pragma once
 

@@ -178,8 +178,8 @@ TEST(stacks_that_come_back_during_a_collection_survive_it)
 {
     for (int head_start = 0; head_start < 16; head_start++) {
         g_auto(Daemon) daemon = daemon_start(0, HOUR_NS / 2);
-        scratch_sample(daemon.writer, START, 1, STACK(3, 2, 1));
-        scratch_sample(daemon.writer, START, 2, STACK(5, 4, 1));
+        scratch_sample(daemon.writer, START - MINUTE_NS, 1, STACK(3, 2, 1));
+        scratch_sample(daemon.writer, START - MINUTE_NS, 2, STACK(5, 4, 1));
         tick(&daemon, START);
         bool more = true;
         for (int i = 0; i < head_start; i++)
