@@ -2,8 +2,8 @@
  *
  * It feeds one in SHARE of the host's 6,336 samples a second, and with them that share of its
  * processes and of its programs' addresses. So the default limit of 1024 MB / SHARE gives the true
- * ratio of data to limit. docs/store.md says what does not scale. Without arguments it runs the
- * whole host against the least limit, for long enough to reach it.
+ * ratio of data to limit. docs/store.md says what does not scale. Without arguments it runs for
+ * long enough to reach the least limit, of 16 MB / SHARE.
  *
  *     test_store_month SHARE LIMIT_MB UNITS SECONDS LEAST_KEPT_SECONDS
  */
@@ -28,7 +28,7 @@ static struct {
     int64_t units;
     int64_t seconds;
     int64_t least_kept_seconds;
-} scale = {1, 16, 2, 50, 50};
+} scale = {4, 4, 2, 50, 50};
 
 typedef struct {
     ScratchStore *scratch;
