@@ -53,9 +53,10 @@ GStrv picture_caption(const Selection *selection, const SelectionOptions *option
     g_autoptr(Sheet) sheet = sheet_new(SCREEN_ENDLESS);
     sheet->screen.colour = false;
     describe_selection(&sheet->screen, selection, "", printable);
-    sheet_count_lines(sheet);
-    g_ptr_array_add(sheet->lines, NULL);
-    return g_strdupv((GStrv)sheet->lines->pdata);
+    fflush(sheet->screen.stream);
+    g_autoptr(GString) text = g_string_new(sheet->text);
+    g_string_replace(text, "   ", " · ", 0);
+    return g_strsplit(g_strchomp(text->str), "\n", 0);
 }
 
 char *picture_escape(const char *bytes)

@@ -48,6 +48,15 @@ static char *escape_fitted(const char *bytes, int columns, Cut cut)
     return picture_escape(fitted);
 }
 
+/* As many of them as keep the name from fitting. */
+static const char *without_outer_scopes(const char *name, int columns)
+{
+    const char *end = name + strlen(name);
+    for (const char *scope; end - name > columns && (scope = strstr(name, "::"));)
+        name = scope + strlen("::");
+    return name;
+}
+
 static void append_tooltip(const Drawing *drawing, const FunctionNode *node)
 {
     const Function *function = &drawing->tree->table->functions[node->function];
@@ -77,7 +86,8 @@ static void append_box(const Drawing *drawing, const FunctionNode *node, double 
     int columns = (int)((width - 2 * TEXT_INSET) / COLUMN_WIDTH);
     if (columns >= LEAST_LABEL_COLUMNS) {
         const char *name = node->depth ? function_table_name(table, node->function) : "all";
-        g_autofree char *label = escape_fitted(name, columns, CUT_MIDDLE);
+        g_autofree char *label =
+            escape_fitted(without_outer_scopes(name, columns), columns, CUT_END);
         g_string_append_printf(drawing->boxes, "<text x=\"%.2f\" y=\"%u\">%s</text>",
                                x + TEXT_INSET, y + ROW_HEIGHT - 6, label);
     }

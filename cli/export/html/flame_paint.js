@@ -16,19 +16,15 @@ function shadeOf(name) {
 function colourOf(theme, frame) {
   const { kind, name } = frame.function;
   const hue = Number(theme(`--hue-${kind}`)) + 11 * shadeOf(name);
-  const saturation = kind === KIND_UNNAMED ? 12 : theme("--saturation") - (kind ? 14 : 0);
+  const saturation = kind === KIND_UNNAMED ? 12 : theme("--saturation") - 12 * kind;
   return `hsl(${hue} ${saturation}% ${theme(frame.inlined ? "--inlined-lightness" : "--lightness")}%)`;
 }
 
 /* A name gives up its outer scopes first. */
 function fitLabel(name, columns) {
-  if (name.length <= columns)
-    return name;
-  const scope = name.indexOf("::", name.length - columns - 1);
-  if (scope >= 0)
-    return `…${name.slice(scope + 2)}`;
-  const last = name.split("::").pop();
-  return last.length <= columns ? last : `${last.slice(0, columns - 1)}…`;
+  while (name.length > columns && name.includes("::"))
+    name = name.slice(name.indexOf("::") + 2);
+  return name.length <= columns ? name : `${name.slice(0, columns - 1)}…`;
 }
 
 function paintBox(context, theme, view, box, y) {

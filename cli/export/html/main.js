@@ -22,7 +22,7 @@ function linkFunctions({ functions, files }) {
 function describe({ about, files }, least, weights) {
   const [caption, ...warnings] = about.caption;
   const day = new Date(about.startMs).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  find("#caption").textContent = [...caption.split("   "), day].join(" · ");
+  find("#caption").textContent = `${caption} · ${day}`;
   if (least) {
     warnings.push(`To keep this page small, calls under ${weights.amount(least)} are merged into ` +
       "[small calls], which the graph's search and inversion cannot see into. Their callers' totals, " +

@@ -4,6 +4,7 @@
 
 const CONTEXT_LINES = 3;
 const MOST_CALLERS = 4;
+const MOST_CALLER_ROWS = 50;
 const LINES_ABOVE_TARGET = 5;
 
 function hasText(each) {
@@ -42,21 +43,34 @@ class SourcePane {
       shown = this.stacks.functionAt(at);
     shown = hasText(shown) ? shown : each;
 
-    const scrolls = make("div", "scrolls", shown.places.length && this.listing(shown, target));
+    const hasLines = shown.places.length > 0;
+    const scrolls = make("div", "scrolls", hasLines ? this.listing(shown, target) : this.callerTable(callers));
     scrolls.tabIndex = 0;
-    this.pane.replaceChildren(...this.heading(each, callers),
+    this.pane.replaceChildren(...this.heading(each, hasLines ? callers : []),
       ...this.warnings(each, shown).map(text => make("p", "caution", text)), scrolls);
     const row = scrolls.querySelector(".target");
     if (row)
       scrolls.scrollTop = row.offsetTop - (LINES_ABOVE_TARGET + 1) * row.offsetHeight;
   }
 
+  callerLink(caller, text) {
+    return linkButton(text, () => this.onOpen(caller.function, caller.node));
+  }
+
+  callerTable(callers) {
+    const rows = callers.slice(0, MOST_CALLER_ROWS).map(caller => make("tr", "",
+      this.weights.cell(caller.total), make("td", "", this.callerLink(caller, caller.function.name))));
+    return make("table", "caller-table",
+      make("thead", "", make("tr", "", make("th", "", "Share"), make("th", "", "Called from"))),
+      make("tbody", "", ...rows));
+  }
+
   heading(each, callers) {
     const { weights } = this;
     const costs = [`total ${weights.both(each.total)}`, each.own && `own ${weights.share(each.own)}`,
       each.self && `self ${weights.share(each.self)}`];
-    const links = callers.slice(0, MOST_CALLERS).map(caller => linkButton(
-      `${caller.function.name} ${weights.share(caller.total)}`, () => this.onOpen(caller.function, caller.node)));
+    const links = callers.slice(0, MOST_CALLERS).map(
+      caller => this.callerLink(caller, `${caller.function.name} ${weights.share(caller.total)}`));
     return [
       make("div", "bar", make("h2", "cut", each.name), make("output", "", costs.filter(Boolean).join(" · "))),
       each.full && each.full !== each.name && make("p", "full faint", each.full),
@@ -85,7 +99,7 @@ class SourcePane {
       let previous = place.first;
       for (const line of linesOf(place)) {
         if (line.number > previous + 1)
-          body.append(make("tr", "", make("td"), make("td"), make("td", "", "⋯"), make("td")));
+          body.append(make("tr", "", make("td"), make("td"), make("td", "number-cell", "⋯"), make("td")));
         previous = line.number;
         const row = body.appendChild(this.row(line, isOwn ? line.own : line.self, each));
         const isTarget = target && target.path === place.file.path && target.line === line.number;
@@ -102,7 +116,7 @@ class SourcePane {
     const { weights } = this;
     const notes = line.notes.map(([text, part]) => `${text} ${weights.share(part)}`).join(", ");
     const row = make("tr", "", make("td", "", weights.share(line.total)), make("td", "", weights.share(weight)),
-      make("td", "", String(line.number)),
+      make("td", "number-cell", String(line.number)),
       make("td", "", make("code", "", ...line.code || []), notes && make("span", "note", notes)));
     row.style.setProperty("--glow", 0.3 * Math.sqrt(Math.min((line.total || 0) / each.total, 1)));
     return row;

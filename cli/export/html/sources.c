@@ -74,9 +74,9 @@ static GHashTable *find_files(const FunctionTable *table, const Breakdown *lines
     g_autoptr(GPtrArray) frames = subject_sampled_frames(table->calls);
     for (unsigned i = 0; i < frames->len; i++) {
         const ProfileFrame *frame = frames->pdata[i];
-        if (frame->file)
-            add_frame(file_named(files, frame->file), profile, frame,
-                      table->of_frame[frame - profile_frame(profile, 0)]);
+        uint32_t function = table->of_frame[frame - profile_frame(profile, 0)];
+        if (frame->file && table->functions[function].cost.total_ns)
+            add_frame(file_named(files, frame->file), profile, frame, function);
     }
     for (uint32_t i = 0; i < lines->rows->len; i++) {
         BreakdownRow *row = breakdown_row(lines, i);
