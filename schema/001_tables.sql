@@ -86,6 +86,16 @@ CREATE TABLE module (
 ) WITHOUT ROWID;
 CREATE INDEX module_lookup ON module (recording_id, lookup) WHERE lookup IS NOT NULL;
 
+-- A sampled function's instructions and their lines, as common/code.h packs them.
+CREATE TABLE code (
+    recording_id INTEGER NOT NULL,
+    module       INTEGER NOT NULL,
+    address      INTEGER NOT NULL,
+    size_bytes   INTEGER NOT NULL,
+    packed       BLOB NOT NULL,
+    UNIQUE (recording_id, module, address)
+);
+
 CREATE TABLE function (
     recording_id INTEGER NOT NULL,
     id           INTEGER NOT NULL,

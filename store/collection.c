@@ -25,7 +25,7 @@ static const struct {
     [TABLE_LOCATION] = {"sweep_locations", {"drop_locations"}},
     [TABLE_FUNCTION] = {"sweep_functions", {"drop_functions"}},
     [TABLE_FILE] = {"sweep_files", {"drop_files"}},
-    [TABLE_MODULE] = {"sweep_modules", {"drop_modules"}},
+    [TABLE_MODULE] = {"sweep_modules", {"drop_modules", "drop_code"}},
 };
 
 Collection collection_start(Catalog *catalog)

@@ -198,6 +198,16 @@ void recording_writer_set_symbols(RecordingWriter *writer, const ModuleInfo *mod
         catalog_set_symbols(writer->catalog, module_id, level, problem, missing_file);
 }
 
+void recording_writer_add_code(RecordingWriter *writer, const ModuleInfo *module, uint64_t address,
+                               uint64_t size_bytes, GBytes *packed)
+{
+    int64_t module_id = catalog_known_module(writer->catalog, module);
+    if (module_id != 0)
+        row_log_add(writer->catalog->log, "insert_code",
+                    VALUES(sql_number(module_id), sql_number((int64_t)address),
+                           sql_number((int64_t)size_bytes), sql_blob(packed)));
+}
+
 bool recording_writer_commit(RecordingWriter *writer, Session *session, int64_t now_ns,
                              GError **error)
 {

@@ -11,6 +11,7 @@ struct RowLog {
     GArray *rows;
     GArray *values; /* those of all rows, end to end */
     GStringChunk *texts;
+    GPtrArray *blobs;
     size_t size_bytes;
 };
 
@@ -20,6 +21,7 @@ RowLog *row_log_new(void)
     log->rows = g_array_new(false, false, sizeof(Row));
     log->values = g_array_new(false, false, sizeof(Value));
     log->texts = g_string_chunk_new(16384);
+    log->blobs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     return log;
 }
 
@@ -28,6 +30,7 @@ void row_log_free(RowLog *log)
     g_array_unref(log->rows);
     g_array_unref(log->values);
     g_string_chunk_free(log->texts);
+    g_ptr_array_unref(log->blobs);
     g_free(log);
 }
 
@@ -41,6 +44,9 @@ void row_log_add(RowLog *log, const char *name, Values values)
         if (value.kind == VALUE_TEXT) {
             log->size_bytes += strlen(value.text);
             value.text = g_string_chunk_insert(log->texts, value.text);
+        } else if (value.kind == VALUE_BLOB) {
+            log->size_bytes += g_bytes_get_size(value.blob);
+            g_ptr_array_add(log->blobs, g_bytes_ref(value.blob));
         }
         g_array_append_val(log->values, value);
     }
@@ -62,6 +68,7 @@ void row_log_clear(RowLog *log)
     g_free(g_array_steal(log->rows, NULL));
     g_free(g_array_steal(log->values, NULL));
     g_string_chunk_clear(log->texts);
+    g_ptr_array_set_size(log->blobs, 0);
     log->size_bytes = 0;
 }
 

@@ -9,7 +9,7 @@ typedef struct RowLog RowLog;
 RowLog *row_log_new(void);
 void row_log_free(RowLog *log);
 
-/* Copies the values and their text. `name` is a literal. */
+/* Copies the values and their text, and holds their blobs. `name` is a literal. */
 void row_log_add(RowLog *log, const char *name, Values values);
 
 /* Runs them in the order in which they came. */

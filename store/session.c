@@ -68,6 +68,9 @@ static int bind_value(sqlite3_stmt *statement, int index, const Value *value)
         return sqlite3_bind_text(statement, index, g_utf8_make_valid(value->text, -1), -1, g_free);
     case VALUE_PACKED:
         return sqlite3_bind_text(statement, index, value->text, -1, SQLITE_STATIC);
+    case VALUE_BLOB:
+        return sqlite3_bind_blob64(statement, index, g_bytes_get_data(value->blob, NULL),
+                                   g_bytes_get_size(value->blob), SQLITE_TRANSIENT);
     default:
         return sqlite3_bind_null(statement, index);
     }

@@ -15,10 +15,12 @@ typedef struct {
         VALUE_NUMBER,
         VALUE_TEXT,   /* bytes, which are stored as valid UTF-8 */
         VALUE_PACKED, /* ASCII that is not copied, so not for a RowLog */
+        VALUE_BLOB,
     } kind;
     union {
         int64_t number;
         const char *text;
+        GBytes *blob;
     };
 } Value;
 
@@ -46,6 +48,11 @@ static inline Value sql_text(const char *text)
 static inline Value sql_packed(const char *text)
 {
     return (Value){.kind = VALUE_PACKED, .text = text};
+}
+
+static inline Value sql_blob(GBytes *blob)
+{
+    return (Value){.kind = VALUE_BLOB, .blob = blob};
 }
 
 #define VALUES(...) ((Values){(Value[]){__VA_ARGS__}, G_N_ELEMENTS(((Value[]){__VA_ARGS__}))})

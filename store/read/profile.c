@@ -106,6 +106,7 @@ static void add_module(Profile *profile, sqlite3_stmt *row)
         .missing_file = text_at(profile, row, 5),
         .recording_id = sqlite3_column_int64(row, 6),
         .build_id = text_at(profile, row, 7),
+        .identity = text_at(profile, row, 8),
     };
     append(profile, TABLE_MODULE, sqlite3_column_int64(row, 0), profile->modules, &module);
 }
@@ -149,6 +150,7 @@ static void add_location(Profile *profile, sqlite3_stmt *row)
         .follows_body = sqlite3_column_int(row, 4),
         .unoptimized = sqlite3_column_int(row, 5),
         .address = sqlite3_column_int64(row, 11),
+        .role = sqlite3_column_int(row, 12),
         .innermost = profile->frames->len,
     };
     const char *inlined = column_text(row, 10);

@@ -15,6 +15,7 @@
 typedef struct {
     const char *path;
     const char *build_id;     /* in hexadecimal digits */
+    const char *identity;     /* see ModuleInfo */
     const char *problem;      /* why there are no more symbols */
     const char *missing_file; /* a debug file that was not found */
     int64_t modified_ns;      /* 0 if unknown */
@@ -36,6 +37,7 @@ typedef struct {
     uint32_t module;
     uint32_t innermost; /* its frames are innermost..outermost; all but the last are inlined */
     uint32_t outermost;
+    AddressRole role;
     InstructionPart part;
     bool follows_body;
     bool unoptimized;

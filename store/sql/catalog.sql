@@ -47,6 +47,10 @@ VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7);
 UPDATE module SET symbol_level = ?3, problem = ?4, missing_file = ?5
 WHERE recording_id = ?1 AND id = ?2;
 
+-- name: insert_code
+INSERT OR IGNORE INTO code (recording_id, module, address, size_bytes, packed)
+SELECT ?1, ?2, ?3, ?4, ?5 FROM module WHERE recording_id = ?1 AND id = ?2;
+
 -- name: find_function
 SELECT id, FALSE FROM function INDEXED BY function_lookup
 WHERE recording_id = ?1 AND lookup = ?2 AND name IS ?3 AND symbol IS ?4 AND line IS ?5;

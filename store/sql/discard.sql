@@ -36,5 +36,8 @@ DELETE FROM file WHERE recording_id = ?1 LIMIT ?2;
 -- name: discard_functions
 DELETE FROM function WHERE recording_id = ?1 LIMIT ?2;
 
+-- name: discard_code
+DELETE FROM code WHERE recording_id = ?1 LIMIT ?2;
+
 -- name: discard_modules
 DELETE FROM module WHERE recording_id = ?1 LIMIT ?2;
