@@ -11,6 +11,7 @@ enum {
     MAX_ARGV_BYTES = 1024,
     MAX_TIMERS = 64,
     COMM_BYTES = 16,
+    MAX_FAULT_SAMPLES_HZ = 20000, /* for one CPU and one recording, past a first second */
     TABLE_FILES = 8192,
 };
 
@@ -31,6 +32,13 @@ typedef struct {
     UnwindRule rules[TABLE_RULES];
 } TableArena;
 
+/* What a sample weighs. */
+typedef enum {
+    WEIGH_TIME,    /* the tag's period, in nanoseconds */
+    WEIGH_FAULTS,  /* the tag's period, in faults: see thinning.h */
+    WEIGH_COUNTER, /* the period that the kernel last chose for a hardware counter */
+} Weighing;
+
 /* A timer tells the program about itself through the config1 and config2 of its perf_event_attr,
  * which inherited events keep. They lose the BPF cookie. */
 typedef union {
@@ -38,7 +46,8 @@ typedef union {
         __u32 timer;    /* modulo MAX_TIMERS, unique among running timers */
         __u32 source;   /* which of the timer's events this is, or descends from */
         __u32 only_uid; /* if not 0, other users' tasks are passed over */
-        __u32 period_ns;
+        __u32 period : 30;
+        __u32 weighing : 2;
     };
     __u64 config[2];
 } TimerTag;

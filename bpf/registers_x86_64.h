@@ -16,6 +16,13 @@ static __always_inline bool interrupted_the_kernel(const SavedRegisters *context
     return (context->cs & 3) == 0;
 }
 
+/* After them comes the number of events since the sample before. */
+static __always_inline __u32 counter_period(const SavedRegisters *context)
+{
+    __u64 period = *(const __u64 *)(context + 1);
+    return period > ~0U ? ~0U : period;
+}
+
 /* False for 32-bit code, of which only the ip is then of use. */
 __noinline int read_user_registers(UnwindState *state)
 {

@@ -5,6 +5,7 @@
  */
 #include "bpf/processes.h"
 #include "bpf/registers_x86_64.h"
+#include "bpf/thinning.h"
 
 #include "bpf/kernel_names.h"
 
@@ -34,7 +35,7 @@ static __always_inline __u64 timer_clock_ns(void *context, const SampleRecord *s
 static __always_inline void weigh(void *context, SampleRecord *sample, const TimerTag *tag,
                                   struct perf_event *event)
 {
-    sample->weight_ns = tag->period_ns;
+    sample->weight_ns = tag->period;
     sample->throttled = BPF_CORE_READ(event, hw.interrupts) == ~0ULL;
 
     __u32 slot = tag->timer % MAX_TIMERS;
@@ -43,7 +44,7 @@ static __always_inline void weigh(void *context, SampleRecord *sample, const Tim
         return;
     __u64 now_ns = timer_clock_ns(context, sample);
     __u64 gap_ns = now_ns - *previous_ns;
-    if (*previous_ns && gap_ns <= tick_ns + 2ULL * tag->period_ns) {
+    if (*previous_ns && gap_ns <= tick_ns + 2ULL * tag->period) {
         sample->weight_ns = gap_ns;
     } else if (*previous_ns && now_ns == sample->header.time_ns) {
         /* Others ran in the gap. Tasks are switched at ticks, so the target ran until the next. */
@@ -90,6 +91,9 @@ int take_sample(void *context)
     Walk *walk = this_cpus_walk();
     if (!walk || (tag.only_uid && !belongs_to(task, tag.only_uid)))
         return 0;
+    __u32 events = tag.weighing == WEIGH_FAULTS ? fault_weight(&tag) : counter_period(context);
+    if (tag.weighing != WEIGH_TIME && events == 0)
+        return 0;
 
     SampleRecord *sample = &walk->sample;
     *sample = (SampleRecord){
@@ -97,10 +101,12 @@ int take_sample(void *context)
         .tid = visible_tid(task),
         .timer = tag.timer,
         .source = tag.source,
+        .weight_ns = events,
         .end = WALK_NO_USER_STACK,
     };
     __builtin_memcpy(sample->comm, task->comm, sizeof sample->comm);
-    weigh(context, sample, &tag, event);
+    if (tag.weighing == WEIGH_TIME)
+        weigh(context, sample, &tag, event);
 
     if (interrupted_the_kernel(context)) {
         long size = bpf_get_stack(context, walk->frames, MAX_KERNEL_FRAMES * sizeof(__u64), 0);

@@ -4,6 +4,7 @@
 #include "cli/selection_options.h"
 #include "cli/source_warnings.h"
 #include "cli/verbs.h"
+#include "cli/weight.h"
 
 static json_t *line_json(const Annotation *annotation, const BreakdownRow *row)
 {
@@ -53,7 +54,7 @@ static void print_json(const Annotation *annotation)
                             json_text(annotation->source ? annotation->source->path : NULL),
                             "total_ns", (json_int_t)subject->total_ns, "lines", lines, "advice",
                             advice, "warnings", warnings));
-    json_print(document);
+    weight_json_print(selection_recording(annotation->selection), document);
 }
 
 int verb_annotate(int argc G_GNUC_UNUSED, char **argv, GError **error)

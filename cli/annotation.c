@@ -5,6 +5,7 @@
 #include "analysis/overhead.h"
 #include "cli/describe.h"
 #include "cli/format.h"
+#include "cli/weight.h"
 
 #include <inttypes.h>
 
@@ -221,9 +222,10 @@ static void print_head(const Page *page)
         function = strstr(function, "::") + 2;
     g_autofree char *title =
         function ? g_strdup_printf("%s in %s", function, file) : g_strdup(file);
-    g_autofree char *time = format_duration(tree->weight_ns);
+    g_autofree char *total =
+        weight_format_total(selection_recording(annotation->selection), tree->weight_ns);
     g_autofree char *share = format_rough_share(subject->total_ns, tree->weight_ns);
-    g_autofree char *detail = g_strdup_printf("%s CPU, %s of it under this %s", time, share,
+    g_autofree char *detail = g_strdup_printf("%s, %s of it under this %s", total, share,
                                               subject->function ? "function" : "file");
     describe_selection(page->screen, annotation->selection, title, detail);
     for (unsigned i = 0; i < annotation->warnings->len; i++)

@@ -39,6 +39,10 @@ void describe_recording(const Screen *screen, const Recording *recording, const 
     g_string_printf(lead, "Recording %" PRId64, recording->id);
     if (recording->name)
         g_string_append_printf(lead, " \"%s\"", recording->name);
+    if (recording->runs > 1 || recording->partial_run)
+        g_string_append_printf(lead, ", %u run%s%s", recording->runs,
+                               recording->runs == 1 ? "" : "s",
+                               recording->partial_run ? " and part of another" : "");
     if (recording->status != RECORDING_FINISHED)
         g_string_append_printf(lead, " (%s)", recording_status_name(recording->status));
     print_heading(screen, lead->str, title ?: recording->command ?: "", !title, detail);

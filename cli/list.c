@@ -3,6 +3,7 @@
 #include "cli/options.h"
 #include "cli/store_path.h"
 #include "cli/verbs.h"
+#include "cli/weight.h"
 
 static json_t *text_row(const Recording *recording)
 {
@@ -10,8 +11,12 @@ static json_t *text_row(const Recording *recording)
     json_object_set_new(row, "wall_ns", json_integer(recording->end_ns - recording->start_ns));
     bool unfinished = recording->status != RECORDING_FINISHED && !recording->continuous;
     g_autofree char *mark = g_strdup_printf("(%s) ", recording_status_name(recording->status));
+    g_autofree char *runs = g_strdup_printf("(%u runs) ", recording->runs);
+    g_autofree char *events = weight_format(recording, recording->cpu_ns);
+    if (!recording_counts_time(recording))
+        json_object_set_new(row, "events", json_string(events));
     g_autofree char *what =
-        g_strconcat(unfinished ? mark : "",
+        g_strconcat(unfinished ? mark : "", recording->runs > 1 ? runs : "",
                     recording->continuous ? "always-on profile" : recording->command, NULL);
     json_object_set_new(row, "command", json_text(what));
     return row;
@@ -24,7 +29,8 @@ static void print_text(const char *path, const json_t *rows)
         {"NAME", "name", CELL_TEXT, true},
         {"STARTED", "start_ns", CELL_INSTANT, false},
         {"WALL", "wall_ns", CELL_DURATION, false},
-        {"CPU", "cpu_ns", CELL_DURATION, false},
+        {"CPU", "cpu_ns", CELL_DURATION, true},
+        {"EVENTS", "events", CELL_TEXT, true},
         {"SAMPLES", "samples", CELL_COUNT, false},
         {"COMMAND", "command", CELL_TEXT, false},
         {0},

@@ -2,21 +2,24 @@
 #include "cli/caller.h"
 #include "cli/daemon_link.h"
 #include "cli/options.h"
-#include "cli/record/session.h"
+#include "cli/record/series.h"
 #include "cli/store_path.h"
 #include "cli/summary.h"
 #include "cli/symbolize/recording.h"
 #include "cli/verbs.h"
 #include "common/error.h"
 #include "common/fd.h"
+#include "common/kernel_check.h"
 #include "common/log.h"
 #include "common/quantity.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 enum {
     DEFAULT_FREQUENCY_HZ = 1000,
+    MAX_RUNS = 1000,
 };
 
 typedef struct {
@@ -25,9 +28,13 @@ typedef struct {
     char *frequency;
     char *duration;
     char *name;
+    char *event_name;
+    char *repeat;
     gboolean allow_unsafe_kernel;
     uint32_t frequency_hz;
     int64_t duration_ns;
+    const SampledEvent *event;
+    guint64 runs;
 } Options;
 
 static void options_clear(Options *options)
@@ -41,8 +48,22 @@ static void options_clear(Options *options)
     g_free(options->frequency);
     g_free(options->duration);
     g_free(options->name);
+    g_free(options->event_name);
+    g_free(options->repeat);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static bool check_repeat(Options *options, GError **error)
+{
+    options->runs = 1;
+    if (!options->repeat)
+        return true;
+    if (!options->quarry.command)
+        return fail_usage(error, "--repeat is for a command; give -- COMMAND, or leave it out");
+    return g_ascii_string_to_unsigned(options->repeat, 10, 1, MAX_RUNS, &options->runs, NULL) ||
+           fail_usage(error, "'%s' is not a number of runs; give --repeat 1 to %d", options->repeat,
+                      MAX_RUNS);
+}
 
 static bool check_options(Options *options, GError **error)
 {
@@ -58,8 +79,10 @@ static bool check_options(Options *options, GError **error)
          !frequency_parse(options->frequency, &options->frequency_hz, error)) ||
         (options->duration && !duration_parse(options->duration, &options->duration_ns, error)))
         return false;
-    if (options->frequency_hz == 0)
-        return fail_usage(error, "a frequency of 0 takes no samples; give --freq 1 or more");
+    options->event = sampled_event_find(options->event_name ?: CLOCK_EVENT_NAME, error);
+    if (!options->event || !check_repeat(options, error) ||
+        !kernel_check_frequency(options->frequency_hz, error))
+        return false;
     if (options->duration && options->duration_ns == 0)
         return fail_usage(error, "a duration of 0 takes no samples; give more, or leave it out");
     return !options->name || recording_name_check(options->name, error);
@@ -71,9 +94,13 @@ static bool read_options(char **argv, Options *options, GError **error)
         .operands = "[-- COMMAND...]",
         .summary = "Samples a target, with its new threads and children, until it ends, the\n"
                    "duration has passed or you press Ctrl-C.",
-        .examples = "Examples:\n"
+        .examples = "EVENT is cpu-clock, page-faults, minor-faults or major-faults, or with\n"
+                    "hardware counters cycles, instructions, cache-misses or branch-misses.\n\n"
+                    "Examples:\n"
                     "  sudo profctl record -- ./indexer corpus.txt\n"
-                    "  sudo profctl record --pid 1234 --freq 10000 --duration 10s\n",
+                    "  sudo profctl record --pid 1234 --freq 10000 --duration 10s\n"
+                    "  sudo profctl record --event page-faults -- ./indexer corpus.txt\n"
+                    "  sudo profctl record --repeat 5 --name before -- ./indexer corpus.txt\n",
         .max_operands = G_MAXINT,
         .options_first = true,
     };
@@ -85,6 +112,8 @@ static bool read_options(char **argv, Options *options, GError **error)
         {"cgroup", 0, 0, text, &quarry->cgroup, "A cgroup and those below it", "PATH"},
         {"all", 'a', 0, G_OPTION_ARG_NONE, &quarry->all, "Every process, and the kernel", NULL},
         {"freq", 'F', 0, text, &options->frequency, "Samples a CPU second (1000)", "HZ"},
+        {"event", 'e', 0, text, &options->event_name, "Sample this in place of time", "EVENT"},
+        {"repeat", 0, 0, text, &options->repeat, "Run the command N times, for diff", "N"},
         {"duration", 0, 0, text, &options->duration, "Stop after this long, such as 10s", "TIME"},
         {"name", 0, 0, text, &options->name, "Name it, and keep it until deleted", "NAME"},
         {"user", 0, 0, text, &quarry->user, "Run the command as this user", "USER"},
@@ -140,7 +169,7 @@ static void give_to_caller(const char *store_path)
     }
 }
 
-static bool start(RecordSession *session, const Options *options, const Quarry *quarry,
+static bool start(RecordSession *session, const Options *options, const Series *series,
                   GError **error)
 {
     const char *private_store = NULL;
@@ -149,16 +178,8 @@ static bool start(RecordSession *session, const Options *options, const Quarry *
         return false;
     bool makes_store = private_store && !g_file_test(private_store, G_FILE_TEST_EXISTS);
 
-    const Request request = {
-        .kind = CONTROL_RECORD,
-        .target = quarry->kind,
-        .frequency_hz = options->frequency_hz,
-        .owner_uid = caller_uid(),
-        .launcher_pid = quarry->command ? command_pid(quarry->command) : 0,
-        .name = options->name,
-        .command = quarry->description,
-    };
-    if (!record_session_start(session, &request, quarry, error))
+    const Request request = series_request(series, CONTROL_RECORD);
+    if (!record_session_start(session, &request, series->quarry, error))
         return false;
     if (private_store) {
         g_free(session->store_path);
@@ -170,10 +191,16 @@ static bool start(RecordSession *session, const Options *options, const Quarry *
 }
 
 /* A command that could not run leaves no recording. */
-static void withdraw(RecordSession *session, const Options *options)
+static bool release(RecordSession *session, const Options *options, Command *command,
+                    GError **error)
 {
-    if (record_session_finish(session, NULL))
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr, "Recording %" G_GINT64_FORMAT "...\n", session->recording_id);
+    if (command_release(command, error))
+        return true;
+    if (record_session_finish(session, CONTROL_STOP, NULL))
         store_path_delete(session->store_path, options->store.socket, session->recording_id, NULL);
+    return false;
 }
 
 static bool conclude(const RecordSession *session, GError **error)
@@ -188,24 +215,28 @@ int verb_record(int argc G_GNUC_UNUSED, char **argv, GError **error)
     if (!read_options(argv, &options, error))
         return 2;
 
-    sigset_t mask;
-    g_auto(RecordSession) session = record_session_prepare(&mask);
-    g_autoptr(Quarry) quarry = quarry_new(&options.quarry, &mask, error);
-    /* Only now, so that the command inherits what the caller set. */
-    signal(SIGCHLD, SIG_DFL);
-    signal(SIGPIPE, SIG_IGN);
-    if (!quarry || !start(&session, &options, quarry, error))
+    g_auto(RecordSession) session = record_session_prepare();
+    g_auto(Series) series = {
+        .options = &options.quarry,
+        .request = {.event = options.event,
+                    .frequency_hz = options.frequency_hz,
+                    .owner_uid = caller_uid(),
+                    .name = options.name},
+        .runs = options.runs,
+        .duration_ns = options.duration_ns,
+        .input_start = lseek(STDIN_FILENO, 0, SEEK_CUR),
+        .quarry = quarry_new(&options.quarry, &session.callers_signals, error),
+    };
+    if (!series.quarry || !start(&session, &options, &series, error))
         return 1;
-    if (quarry->command && !command_release(quarry->command, error)) {
-        withdraw(&session, &options);
+    if (series.quarry->command && !release(&session, &options, series.quarry->command, error))
         return 1;
-    }
 
     /* Whatever becomes of the recording, the command runs to its own end. */
     g_autoptr(GError) failure = NULL;
-    if (!record_session_run(&session, quarry, options.duration_ns, &failure) ||
-        !conclude(&session, &failure))
+    if (!series_run(&series, &session, &failure) || !conclude(&session, &failure))
         log_message("%s", failure->message);
-    int status = quarry->command ? record_session_await_command(&session, quarry->command) : 0;
+    Command *command = series.quarry->command;
+    int status = command ? record_session_await_command(&session, command) : 0;
     return status == 0 && failure ? 1 : status;
 }

@@ -6,6 +6,7 @@
 #include "cli/row_labels.h"
 #include "cli/selection_options.h"
 #include "cli/verbs.h"
+#include "cli/weight.h"
 #include "common/error.h"
 
 #include <inttypes.h>
@@ -129,13 +130,20 @@ static void print_text(const Report *report, const Selection *selection, const j
 {
     const CallTree *tree = selection->tree;
     const View *view = report->view;
-    g_autofree char *time = format_duration(tree->weight_ns), *count = format_count(tree->samples);
+    const Recording *recording = selection_recording(selection);
+    g_autofree char *total = weight_format_total(recording, tree->weight_ns);
+    g_autofree char *count = format_count(tree->samples);
     g_autofree char *detail =
-        g_strdup_printf("%s CPU, %s sample%s", time, count, tree->samples == 1 ? "" : "s");
+        g_strdup_printf("%s, %s sample%s", total, count, tree->samples == 1 ? "" : "s");
+    Column columns[G_N_ELEMENTS(view->columns)];
+    memcpy(columns, view->columns, sizeof columns);
+    if (view->of_threads)
+        columns[1] =
+            (Column){weight_heading(recording), "weight_ns", weight_cell(recording), false};
 
     g_auto(Screen) screen = screen_open_paged();
     describe_selection(&screen, selection, NULL, detail);
-    table_print(&screen, view->columns, rows, tree->weight_ns);
+    table_print(&screen, columns, rows, tree->weight_ns);
     if (report->left_out) {
         g_autofree char *more = format_count(report->left_out);
         screen_say(&screen, STYLE_FAINT, "%s more; --limit 0 shows all.", more);
@@ -159,7 +167,7 @@ static void print_report(Report *report, const Selection *selection, bool json)
     json_object_set_new(document, "by", json_string(report->view->name));
     json_object_set(document, "rows", rows);
     json_object_set_new(document, "missing_symbols", gaps_json(&coverage));
-    json_print(document);
+    weight_json_print(selection_recording(selection), document);
 }
 
 static bool choose_view(Report *report, const char *by, GError **error)

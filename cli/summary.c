@@ -10,6 +10,7 @@
 #include "cli/hot_spots.h"
 #include "cli/source.h"
 #include "cli/store_path.h"
+#include "cli/weight.h"
 #include "common/clock.h"
 #include "common/text.h"
 
@@ -19,11 +20,13 @@
 static void print_heading(const Screen *screen, const Recording *recording)
 {
     g_autofree char *wall = format_duration(recording->end_ns - recording->start_ns);
-    g_autofree char *cpu = format_duration(recording->cpu_ns);
+    g_autofree char *total = weight_format_total(recording, recording->cpu_ns);
     g_autofree char *count = format_count(recording->samples);
     g_autofree char *frequency = format_frequency(recording->frequency_hz);
-    g_autofree char *detail = g_strdup_printf("%s wall, %s CPU, %s sample%s at %s", wall, cpu,
-                                              count, recording->samples == 1 ? "" : "s", frequency);
+    bool timed = recording_counts_time(recording);
+    g_autofree char *detail = g_strdup_printf("%s wall, %s, %s sample%s%s%s", wall, total, count,
+                                              recording->samples == 1 ? "" : "s",
+                                              timed ? " at " : "", timed ? frequency : "");
     describe_recording(screen, recording, NULL, detail);
 }
 
@@ -56,12 +59,20 @@ static void print_depth_limit(const Screen *screen, const CallTree *tree)
                share, limit);
 }
 
-static void print_doubts(const Screen *screen, const Recording *recording)
+static void print_scarcity(const Screen *screen, const Recording *recording, const char *remedy)
+{
+    if (!recording->samples)
+        screen_say(screen, STYLE_WARM, "No samples; %s.", remedy);
+    else if (recording->samples < ENOUGH_SAMPLES)
+        screen_say(screen, STYLE_WARM, "Too few samples to go by; %s.", remedy);
+}
+
+static void print_doubts_of_time(const Screen *screen, const Recording *recording)
 {
     int64_t wall_ns = recording->end_ns - recording->start_ns;
     int64_t busy_ns = MAX(recording->cpu_ns, recording->kernel_cpu_ns);
     int64_t missed_ns = busy_ns - recording->cpu_ns;
-    bool waited = busy_ns < wall_ns / 2 && wall_ns - busy_ns > 100 * NS_PER_MS;
+    bool waited = busy_ns < wall_ns / 2 && wall_ns - busy_ns > 100 * NS_PER_MS * recording->runs;
     if (missed_ns > busy_ns / 20 && missed_ns > 10 * recording->period_ns) {
         g_autofree char *share = format_rough_share(recording->cpu_ns, busy_ns);
         g_autofree char *busy = format_duration(busy_ns);
@@ -77,11 +88,17 @@ static void print_doubts(const Screen *screen, const Recording *recording)
                    "free CPU. Neither is sampled.",
                    share);
     }
-    const char *remedy = waited ? "record while it runs" : "run it longer, or raise --freq";
-    if (!recording->samples)
-        screen_say(screen, STYLE_WARM, "No samples; %s.", remedy);
-    else if (recording->samples < ENOUGH_SAMPLES)
-        screen_say(screen, STYLE_WARM, "Too few samples to go by; %s.", remedy);
+    print_scarcity(screen, recording,
+                   waited ? "record while it runs" : "run it longer, or raise --freq");
+}
+
+static void print_doubts(const Screen *screen, const Recording *recording)
+{
+    bool took_every_event = recording->period_ns == 1 && recording->samples == recording->cpu_ns;
+    if (recording_counts_time(recording))
+        print_doubts_of_time(screen, recording);
+    else if (!took_every_event)
+        print_scarcity(screen, recording, "run it longer, or raise --freq");
 }
 
 /* The user's sampled files, those with the most own time first, and that time. */

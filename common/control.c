@@ -6,6 +6,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#define RECORD_TYPE "(uuuuayayay)"
+
 void request_clear(Request *request)
 {
     g_clear_pointer(&request->name, g_free);
@@ -16,11 +18,12 @@ bool request_send(int socket, const Request *request, const int *fds, size_t fd_
                   GError **error)
 {
     GVariant *body = NULL;
-    if (request->kind == CONTROL_RECORD) {
+    if (request->kind == CONTROL_RECORD || request->kind == CONTROL_NEXT_RUN) {
         g_autofree char *command = g_strndup(request->command, MAX_COMMAND_BYTES);
-        body = g_variant_new("(uuuu^ay^ay)", request->target, request->frequency_hz,
+        body = g_variant_new("(uuuu^ay^ay^ay)", request->target, request->frequency_hz,
                              request->owner_uid, request->launcher_pid,
-                             message_optional(request->name), message_optional(command));
+                             message_optional(request->name), message_optional(command),
+                             request->event->name);
     } else if (request->kind == CONTROL_DELETE) {
         body = g_variant_new_int64(request->recording_id);
     }
@@ -44,10 +47,11 @@ bool recording_name_check(const char *name, GError **error)
 static bool parse_record(GVariant *body, Request *request, GError **error)
 {
     uint32_t target;
-    const char *name, *command;
-    g_variant_get(body, "(uuuu^&ay^&ay)", &target, &request->frequency_hz, &request->owner_uid,
-                  &request->launcher_pid, &name, &command);
-    if (target > TARGET_EVERYTHING || strlen(command) > MAX_COMMAND_BYTES)
+    const char *name, *command, *event;
+    g_variant_get(body, "(uuuu^&ay^&ay^&ay)", &target, &request->frequency_hz, &request->owner_uid,
+                  &request->launcher_pid, &name, &command, &event);
+    request->event = sampled_event_find(event, NULL);
+    if (target > TARGET_EVERYTHING || !request->event || strlen(command) > MAX_COMMAND_BYTES)
         return fail(error, "the request is malformed");
     request->target = target;
     request->name = message_dup_optional(name);
@@ -58,17 +62,19 @@ static bool parse_record(GVariant *body, Request *request, GError **error)
 bool request_parse(uint32_t kind, GBytes *body, Request *request, GError **error)
 {
     static const char *const types[] = {
-        [CONTROL_RECORD] = "(uuuuayay)", [CONTROL_STOP] = "()",   [CONTROL_STATUS] = "()",
-        [CONTROL_DELETE] = "x",          [CONTROL_VACUUM] = "()",
+        [CONTROL_RECORD] = RECORD_TYPE, [CONTROL_STOP] = "()",   [CONTROL_STATUS] = "()",
+        [CONTROL_DELETE] = "x",         [CONTROL_VACUUM] = "()", [CONTROL_NEXT_RUN] = RECORD_TYPE,
+        [CONTROL_LAST_RUN] = "()",
     };
     g_autoptr(GVariant) value =
-        kind < G_N_ELEMENTS(types) ? message_decode(body, types[kind]) : NULL;
+        kind < G_N_ELEMENTS(types) && types[kind] ? message_decode(body, types[kind]) : NULL;
     if (!value)
         return fail(error, "the request is malformed");
     request->kind = kind;
     if (kind == CONTROL_DELETE)
         request->recording_id = g_variant_get_int64(value);
-    return kind != CONTROL_RECORD || parse_record(value, request, error);
+    return !g_variant_is_of_type(value, G_VARIANT_TYPE(RECORD_TYPE)) ||
+           parse_record(value, request, error);
 }
 
 void daemon_status_clear(DaemonStatus *status)

@@ -3,9 +3,13 @@
  * A connection carries one request. CONTROL_RECORD is answered by CONTROL_STARTED and then
  * CONTROL_PROGRESS, until the client sends CONTROL_STOP or hangs up. Every request ends in
  * CONTROL_DONE or CONTROL_FAILED. A request names no path: processes and cgroups are descriptors.
+ *
+ * To repeat a command, the client follows each whole run with CONTROL_NEXT_RUN, which is answered
+ * by CONTROL_STARTED too, and the last one with CONTROL_LAST_RUN. A run that is stopped is partial.
  */
 #pragma once
 
+#include "common/events.h"
 #include "common/message.h"
 
 #define DEFAULT_CONFIG_PATH "/etc/profd/profd.conf"
@@ -23,6 +27,8 @@ typedef enum {
     CONTROL_PROGRESS, /* "t": samples so far */
     CONTROL_DONE,     /* "ay": a warning, or nothing */
     CONTROL_FAILED,   /* "ay": the message */
+    CONTROL_NEXT_RUN, /* as CONTROL_RECORD, of which only the target and the launcher count */
+    CONTROL_LAST_RUN,
 } ControlMessage;
 
 typedef enum {
@@ -41,6 +47,7 @@ typedef struct {
     ControlMessage kind;
 
     TargetKind target;
+    const SampledEvent *event;
     uint32_t frequency_hz;
     uint32_t owner_uid;    /* heeded only from root */
     uint32_t launcher_pid; /* see Stream */

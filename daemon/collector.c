@@ -49,6 +49,8 @@ static bool write_sample(Collector *collector, Stream *stream, const RawSample *
         return false;
 
     const SampleRecord *record = raw->record;
+    if (stream->is_exact)
+        stack->entries[0].role = ROLE_INTERRUPTED;
     raw->process->was_sampled = true;
     stream->samples++;
     stream->copied += record->end == WALK_COPIED;
@@ -246,6 +248,11 @@ void collector_free(Collector *collector)
     g_clear_pointer(&collector->sampler, sampler_free);
     g_hash_table_unref(collector->waiting);
     g_free(collector);
+}
+
+bool collector_follow(Collector *collector, const Target *scope, GError **error)
+{
+    return side_band_follow(collector->side_band, scope, error);
 }
 
 Stream *collector_open_stream(Collector *collector, const TimerPlan *plan, GError **error)

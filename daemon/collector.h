@@ -15,6 +15,7 @@ typedef struct {
     RecordingWriter *writer; /* must be set before the event loop next runs */
     int64_t epoch_offset_ns;
     pid_t launcher_pid; /* a process that is about to exec the target, and is no part of it */
+    bool is_exact;      /* its samples are at the instructions that caused them */
 
     Timer *timer;
     uint32_t id;
@@ -31,6 +32,9 @@ typedef struct Collector Collector;
 /* Follows the processes in `scope`, which outlives it and holds every stream's target. */
 Collector *collector_new(sd_event *loop, const Target *scope, GError **error);
 void collector_free(Collector *collector);
+
+/* Follows `scope` in place of the one before, unless that was everything. */
+bool collector_follow(Collector *collector, const Target *scope, GError **error);
 
 Stream *collector_open_stream(Collector *collector, const TimerPlan *plan, GError **error);
 /* None of its samples may be waiting. */

@@ -33,6 +33,7 @@ struct Connection {
     sd_event_source *tick;
 
     Target *target;
+    Target *next_target; /* of a run that is about to begin */
     Recorder *recorder;
     GError *cut_short; /* why the daemon ended the recording by itself */
 };
@@ -69,6 +70,50 @@ static void on_recording_end(const GError *error, void *context)
     connection->service->on_close(connection, connection->service->context);
 }
 
+static void report_start(const Connection *connection)
+{
+    reply(connection, CONTROL_STARTED,
+          g_variant_new("(x^ay)", recorder_id(connection->recorder),
+                        connection->service->daemon->config.db));
+}
+
+static void stop_recording(Connection *connection)
+{
+    loop_source_clear(&connection->readable);
+    recorder_stop(connection->recorder);
+}
+
+static void on_run(const GError *error, void *context)
+{
+    Connection *connection = context;
+    if (error) {
+        g_clear_error(&connection->cut_short);
+        connection->cut_short = g_error_copy(error);
+        stop_recording(connection);
+        return;
+    }
+    target_free(connection->target);
+    connection->target = g_steal_pointer(&connection->next_target);
+    report_start(connection);
+}
+
+/* Whatever else comes ends the recording, and is the last that is read. */
+static bool ask_for_next_run(Connection *connection, const Message *message)
+{
+    g_auto(Request) request = {0};
+    if (!message || connection->next_target || connection->cut_short ||
+        !request_parse(message->kind, message->body, &request, NULL))
+        return false;
+    if (request.kind == CONTROL_NEXT_RUN)
+        connection->next_target = target_new(request.target, message->fds, message->fd_count,
+                                             connection->client, &connection->cut_short);
+    if (connection->next_target)
+        recorder_next_run(connection->recorder, connection->next_target, request.launcher_pid);
+    else if (request.kind == CONTROL_NEXT_RUN || request.kind == CONTROL_LAST_RUN)
+        recorder_complete_run(connection->recorder);
+    return connection->next_target != NULL;
+}
+
 static bool start_recording(Connection *connection, const Request *request, const Message *message,
                             GError **error)
 {
@@ -84,19 +129,19 @@ static bool start_recording(Connection *connection, const Request *request, cons
         return false;
 
     const RecordingPlan plan = {
-        .timer = {connection->target, request->frequency_hz, client},
+        .timer = {connection->target, request->frequency_hz, client, request->event},
         .name = request->name,
         .command = request->command,
         .owner_uid = client == 0 ? request->owner_uid : client,
         .launcher_pid = request->launcher_pid,
     };
-    const RecorderHandlers handlers = {.on_end = on_recording_end, .context = connection};
+    const RecorderHandlers handlers = {
+        .on_end = on_recording_end, .on_run = on_run, .context = connection};
     connection->recorder = daemon_record(service->daemon, &plan, &handlers, error);
     if (!connection->recorder)
         return false;
     connection->phase = RECORDING;
-    reply(connection, CONTROL_STARTED,
-          g_variant_new("(x^ay)", recorder_id(connection->recorder), service->daemon->config.db));
+    report_start(connection);
     return true;
 }
 
@@ -123,7 +168,8 @@ static bool serve(Connection *connection, const Message *message, GError **error
     g_auto(Request) request = {0};
     if (!request_parse(message->kind, message->body, &request, error))
         return false;
-    if (request.kind == CONTROL_STOP || (request.kind != CONTROL_RECORD && !service->history))
+    if (request.kind == CONTROL_STOP || request.kind >= CONTROL_NEXT_RUN ||
+        (request.kind != CONTROL_RECORD && !service->history))
         return fail(error, "the request is out of place");
 
     loop_timer_set(connection->tick, tick_ns);
@@ -150,9 +196,8 @@ static int on_readable(sd_event_source *source G_GNUC_UNUSED, int fd, uint32_t e
     g_autoptr(GError) error = NULL;
     g_autoptr(Message) message = message_receive(fd, &error);
     if (connection->phase == RECORDING) {
-        /* Whatever came, it is the last that is read. */
-        loop_source_clear(&connection->readable);
-        recorder_stop(connection->recorder);
+        if (!ask_for_next_run(connection, message))
+            stop_recording(connection);
     } else if (!message || connection->phase != AWAITING_REQUEST ||
                !serve(connection, message, &error)) {
         if (error && connection->service->history)
@@ -209,6 +254,7 @@ void connection_free(Connection *connection)
     loop_source_clear(&connection->tick);
     fd_clear(&connection->socket);
     g_clear_pointer(&connection->target, target_free);
+    g_clear_pointer(&connection->next_target, target_free);
     g_clear_error(&connection->cut_short);
     g_free(connection);
 }

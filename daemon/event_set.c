@@ -67,6 +67,10 @@ static bool add_event(EventSet *set, pid_t pid, int cpu, unsigned long flags, GE
     }
     if (errno == ESRCH || errno == ENODEV)
         return true;
+    if (set->plan.attributes.type == PERF_TYPE_HARDWARE && (errno == ENOENT || errno == EOPNOTSUPP))
+        return fail(error, "this machine has no hardware counter (PMU) that can sample that event, "
+                           "as is usual in a virtual machine; give it a virtual PMU, leave out "
+                           "--event, or use --event page-faults");
     if (errno == EMFILE)
         return fail(error, "the target has too many threads for profd's limit on open files; raise "
                            "ulimit -Hn, or record its cgroup");

@@ -19,7 +19,11 @@ struct Recorder {
     Collector *collector;
     RecorderHandlers handlers;
     bool continuous;
-    Stream *stream;
+    TimerPlan timer;
+    Stream *stream;     /* each run has its own, which takes over the counts */
+    bool awaits_run;    /* of `timer.target` */
+    pid_t launcher_pid; /* of that run */
+    int64_t earlier_runs_cpu_ns;
     SymbolQueue *symbols;
     sd_event_source *tick;
     int64_t flush_at_ns;
@@ -84,10 +88,59 @@ static void run(Recorder *recorder)
     }
 }
 
+static Stream *open_stream(const Recorder *recorder, GError **error)
+{
+    Stream *stream = collector_open_stream(recorder->collector, &recorder->timer, error);
+    if (stream) {
+        stream->launcher_pid = recorder->launcher_pid;
+        stream->is_exact = sampled_event_is_exact(recorder->timer.event);
+    }
+    return stream;
+}
+
+static bool begin_run(Recorder *recorder, GError **error)
+{
+    Stream *before = recorder->stream;
+    Stream *stream = collector_follow(recorder->collector, recorder->timer.target, error)
+                         ? open_stream(recorder, error)
+                         : NULL;
+    if (!stream)
+        return false;
+    stream->writer = before->writer;
+    stream->epoch_offset_ns = before->epoch_offset_ns;
+    stream->samples = before->samples;
+    stream->lost = before->lost;
+    stream->was_throttled = before->was_throttled;
+    recorder->earlier_runs_cpu_ns += timer_kernel_cpu_ns(before->timer);
+    collector_close_stream(recorder->collector, before);
+    recorder->stream = stream;
+    recording_writer_begin_run(stream->writer);
+    return true;
+}
+
+/* Once its timer is stopped. */
+static bool take_last_samples(const Recorder *recorder)
+{
+    return collector_drain(recorder->collector) && recorder->stream->waiting == 0;
+}
+
+static void try_to_begin_run(Recorder *recorder)
+{
+    if (!take_last_samples(recorder)) {
+        loop_timer_set(recorder->tick, ending_tick_ns);
+        return;
+    }
+    g_autoptr(GError) error = NULL;
+    recorder->awaits_run = false;
+    begin_run(recorder, &error);
+    loop_timer_set(recorder->tick, 0);
+    recorder->handlers.on_run(error, recorder->handlers.context);
+}
+
 static void try_to_end(Recorder *recorder)
 {
     Stream *stream = recorder->stream;
-    bool has_all_samples = collector_drain(recorder->collector) && stream->waiting == 0;
+    bool has_all_samples = take_last_samples(recorder);
     symbol_queue_send(recorder->symbols, stream->writer, true);
     if (!has_all_samples || !symbol_queue_is_idle(recorder->symbols)) {
         loop_timer_set(recorder->tick, ending_tick_ns);
@@ -95,7 +148,8 @@ static void try_to_end(Recorder *recorder)
     }
     g_autoptr(GError) error = NULL;
     recording_writer_finish(stream->writer, recorder->stopped_ns,
-                            timer_kernel_cpu_ns(stream->timer), &error);
+                            recorder->earlier_runs_cpu_ns + timer_kernel_cpu_ns(stream->timer),
+                            &error);
     recorder->handlers.on_end(error, recorder->handlers.context);
 }
 
@@ -104,6 +158,8 @@ static int on_tick(sd_event_source *source G_GNUC_UNUSED, uint64_t now G_GNUC_UN
     Recorder *recorder = context;
     if (recorder->stopped_ns)
         try_to_end(recorder);
+    else if (recorder->awaits_run)
+        try_to_begin_run(recorder);
     else
         run(recorder);
     return 0;
@@ -112,21 +168,22 @@ static int on_tick(sd_event_source *source G_GNUC_UNUSED, uint64_t now G_GNUC_UN
 Recorder *recorder_new(sd_event *loop, Collector *collector, const RecordingPlan *plan,
                        const RecorderHandlers *handlers, GError **error)
 {
-    Stream *stream = collector_open_stream(collector, &plan->timer, error);
+    g_autofree Recorder *recorder = g_new0(Recorder, 1);
+    recorder->collector = collector;
+    recorder->timer = plan->timer;
+    recorder->launcher_pid = plan->launcher_pid;
+    Stream *stream = open_stream(recorder, error);
     if (!stream)
         return NULL;
     stream->epoch_offset_ns = clock_epoch_offset_ns();
-    stream->launcher_pid = plan->launcher_pid;
 
-    Recorder *recorder = g_new0(Recorder, 1);
-    recorder->collector = collector;
     recorder->handlers = *handlers;
     recorder->continuous = plan->continuous;
     recorder->stream = stream;
     recorder->symbols = symbol_queue_new(!plan->continuous);
     recorder->tick = loop_timer(loop, on_tick, recorder);
     recorder->flush_at_ns = stream->opened_ns + pace(recorder)->flush_ns;
-    return recorder;
+    return g_steal_pointer(&recorder);
 }
 
 bool recorder_begin(Recorder *recorder, Store *store, const RecordingPlan *plan, GError **error)
@@ -136,7 +193,7 @@ bool recorder_begin(Recorder *recorder, Store *store, const RecordingPlan *plan,
         .name = plan->name,
         .host = g_get_host_name(),
         .command = plan->command,
-        .event = "cpu-clock",
+        .event = plan->timer.event->name,
         .owner_uid = plan->owner_uid,
         .frequency_hz = plan->timer.frequency_hz,
         .period_ns = timer_period(stream->timer),
@@ -157,6 +214,23 @@ void recorder_free(Recorder *recorder)
     symbol_queue_free(recorder->symbols);
     g_clear_error(&recorder->write_error);
     g_free(recorder);
+}
+
+void recorder_complete_run(Recorder *recorder)
+{
+    if (recorder->stopped_ns)
+        return;
+    timer_stop(recorder->stream->timer);
+    recording_writer_complete_run(recorder->stream->writer);
+}
+
+void recorder_next_run(Recorder *recorder, const Target *target, pid_t launcher_pid)
+{
+    recorder_complete_run(recorder);
+    recorder->timer.target = target;
+    recorder->launcher_pid = launcher_pid;
+    recorder->awaits_run = true;
+    loop_timer_set(recorder->tick, 0);
 }
 
 void recorder_stop(Recorder *recorder)

@@ -20,6 +20,9 @@ typedef struct {
     void (*on_flush)(void *context);
     /* Once, after recorder_stop(): all is committed, or `error` is set. May free the recorder. */
     void (*on_end)(const GError *error, void *context);
+    /* After recorder_next_run(), unless it is stopped first: sampling goes on, or `error` is set.
+     */
+    void (*on_run)(const GError *error, void *context);
     void *context;
 } RecorderHandlers;
 
@@ -33,6 +36,11 @@ bool recorder_begin(Recorder *recorder, Store *store, const RecordingPlan *plan,
 
 /* Only before it has begun, or once it has ended. */
 void recorder_free(Recorder *recorder);
+
+/* Counts the present run of a repeated command as whole, and stops sampling it. */
+void recorder_complete_run(Recorder *recorder);
+/* The same, and then samples `target`. The target before must last until `on_run`. */
+void recorder_next_run(Recorder *recorder, const Target *target, pid_t launcher_pid);
 
 /* Stops sampling at once. It ends when its last samples have their names. */
 void recorder_stop(Recorder *recorder);

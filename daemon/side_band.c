@@ -52,6 +52,7 @@ struct SideBand {
     Binaries *binaries;
     GHashTable *rings; /* by CPU */
     EventSet *events;
+    bool covers_everything;
     GArray *changes;
     size_t taken; /* changes before this index have been handed out */
 };
@@ -106,6 +107,24 @@ static void change_clear(void *pointer)
         g_clear_pointer(&change->mapping.binary, binary_unref);
 }
 
+bool side_band_follow(SideBand *side_band, const Target *target, GError **error)
+{
+    if (side_band->covers_everything)
+        return true;
+    EventPlan plan = {event_attributes(PERF_COUNT_SW_DUMMY), true, connect_to_ring, side_band};
+    plan.attributes.mmap = plan.attributes.mmap2 = true;
+    plan.attributes.comm = plan.attributes.comm_exec = plan.attributes.task = true;
+    plan.attributes.sample_id_all = true;
+    plan.attributes.sample_type = PERF_SAMPLE_TIME;
+    EventSet *events = event_set_new(target, &plan, error);
+    if (!events)
+        return false;
+    g_clear_pointer(&side_band->events, event_set_free);
+    side_band->events = events;
+    side_band->covers_everything = target->kind == TARGET_EVERYTHING;
+    return true;
+}
+
 SideBand *side_band_new(sd_event *loop, const Target *target, Binaries *binaries,
                         sd_event_io_handler_t on_filling, void *context, GError **error)
 {
@@ -119,14 +138,7 @@ SideBand *side_band_new(sd_event *loop, const Target *target, Binaries *binaries
         .changes = g_array_new(false, false, sizeof(Change)),
     };
     g_array_set_clear_func(side_band->changes, change_clear);
-
-    EventPlan plan = {event_attributes(PERF_COUNT_SW_DUMMY), true, connect_to_ring, side_band};
-    plan.attributes.mmap = plan.attributes.mmap2 = true;
-    plan.attributes.comm = plan.attributes.comm_exec = plan.attributes.task = true;
-    plan.attributes.sample_id_all = true;
-    plan.attributes.sample_type = PERF_SAMPLE_TIME;
-    side_band->events = event_set_new(target, &plan, error);
-    if (side_band->events)
+    if (side_band_follow(side_band, target, error))
         return side_band;
     side_band_free(side_band);
     return NULL;

@@ -37,6 +37,9 @@ SideBand *side_band_new(sd_event *loop, const Target *target, Binaries *binaries
                         sd_event_io_handler_t on_filling, void *context, GError **error);
 void side_band_free(SideBand *side_band);
 
+/* Covers `target` in place of the one before, unless that was everything. */
+bool side_band_follow(SideBand *side_band, const Target *target, GError **error);
+
 void side_band_add_cpu(SideBand *side_band, int cpu);
 
 /* Empties the rings into the queue. */

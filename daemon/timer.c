@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 
 static const double off_beat = 1.023607;
+static const uint32_t every_fault_hz = 10000;
 
 /* Which event samples a thread. The claim lapses, because a tid can be used again. */
 typedef struct {
@@ -18,10 +19,12 @@ typedef struct {
 struct Timer {
     const Target *target;
     int program_fd;
-    int64_t period_ns;
+    Weighing weighing;
+    int64_t period;
     EventSet *events;
     GHashTable *claims; /* by tid; NULL if no two events cover one thread */
     int64_t kernel_cpu_ns;
+    bool counts_time_twice; /* and by how much is not known */
 };
 
 int64_t timer_period_ns(uint32_t frequency_hz, uint32_t limit_hz)
@@ -30,10 +33,40 @@ int64_t timer_period_ns(uint32_t frequency_hz, uint32_t limit_hz)
     return NS_PER_SECOND / (rate <= limit_hz ? rate : frequency_hz / off_beat);
 }
 
+uint32_t timer_fault_period(uint32_t frequency_hz)
+{
+    return MAX(every_fault_hz / frequency_hz, 1);
+}
+
 static bool attach_program(int fd, int cpu G_GNUC_UNUSED, void *context)
 {
     const Timer *timer = context;
     return ioctl(fd, PERF_EVENT_IOC_SET_BPF, timer->program_fd) == 0;
+}
+
+/* Also sets the timer's weighing and period. */
+static struct perf_event_attr plan_attributes(Timer *timer, const TimerPlan *plan)
+{
+    struct perf_event_attr attributes = event_attributes(PERF_COUNT_SW_CPU_CLOCK);
+    attributes.type = plan->event->perf_type;
+    attributes.config = plan->event->perf_config;
+    attributes.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+    if (plan->event == CLOCK_EVENT) {
+        timer->weighing = WEIGH_TIME;
+        timer->period = timer_period_ns(plan->frequency_hz, kernel_max_frequency_hz());
+        attributes.sample_period = timer->period;
+        attributes.exclude_idle = true;
+    } else if (sampled_event_needs_pmu(plan->event)) {
+        timer->weighing = WEIGH_COUNTER;
+        timer->period = 1;
+        attributes.freq = true;
+        attributes.sample_freq = plan->frequency_hz;
+    } else {
+        timer->weighing = WEIGH_FAULTS;
+        timer->period = timer_fault_period(plan->frequency_hz);
+        attributes.sample_period = 1;
+    }
+    return attributes;
 }
 
 Timer *timer_new(const TimerPlan *plan, uint32_t id, int program_fd, GError **error)
@@ -41,13 +74,12 @@ Timer *timer_new(const TimerPlan *plan, uint32_t id, int program_fd, GError **er
     g_autofree Timer *timer = g_new0(Timer, 1);
     timer->target = plan->target;
     timer->program_fd = program_fd;
-    timer->period_ns = timer_period_ns(plan->frequency_hz, kernel_max_frequency_hz());
 
-    TimerTag tag = {.timer = id, .only_uid = plan->only_uid, .period_ns = timer->period_ns};
-    EventPlan events = {event_attributes(PERF_COUNT_SW_CPU_CLOCK), false, attach_program, timer};
-    events.attributes.sample_period = timer->period_ns;
-    events.attributes.exclude_idle = true;
-    events.attributes.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+    EventPlan events = {plan_attributes(timer, plan), false, attach_program, timer};
+    TimerTag tag = {.timer = id,
+                    .only_uid = plan->only_uid,
+                    .period = timer->period,
+                    .weighing = timer->weighing};
     events.attributes.config1 = tag.config[0];
     events.attributes.config2 = tag.config[1];
     timer->events = event_set_new(plan->target, &events, error);
@@ -87,7 +119,7 @@ void timer_add_cpu(Timer *timer, int cpu)
 
 int64_t timer_period(const Timer *timer)
 {
-    return timer->period_ns;
+    return timer->period;
 }
 
 bool timer_accepts(Timer *timer, const SampleRecord *sample)
@@ -102,13 +134,14 @@ bool timer_accepts(Timer *timer, const SampleRecord *sample)
     int64_t time_ns = sample->header.time_ns;
     if (claim->source != sample->source && time_ns < claim->until_ns) {
         timer->kernel_cpu_ns -= sample->weight_ns; /* the events count that time twice, too */
+        timer->counts_time_twice = timer->weighing != WEIGH_TIME;
         return false;
     }
-    *claim = (Claim){sample->source, time_ns + NS_PER_SECOND + timer->period_ns};
+    *claim = (Claim){sample->source, time_ns + NS_PER_SECOND + timer->period};
     return true;
 }
 
 int64_t timer_kernel_cpu_ns(const Timer *timer)
 {
-    return MAX(timer->kernel_cpu_ns, 0);
+    return timer->counts_time_twice ? 0 : MAX(timer->kernel_cpu_ns, 0);
 }

@@ -1,4 +1,5 @@
-/* A timer that runs the BPF program on a target's CPU time, a little off the asked-for beat. */
+/* A timer that runs the BPF program on a target's CPU time, a little off the asked-for beat, or on
+ * its events. */
 #pragma once
 
 #include "bpf/records.h"
@@ -8,11 +9,15 @@ typedef struct {
     const Target *target; /* outlives the timer */
     uint32_t frequency_hz;
     uid_t only_uid; /* if not 0, other users' tasks are passed over */
+    const SampledEvent *event;
 } TimerPlan;
 
 /* A timer at a round rate locks onto work that runs at a round rate, and sees one phase of it. This
  * period is off by a factor that no small ratio comes near. */
 int64_t timer_period_ns(uint32_t frequency_hz, uint32_t limit_hz);
+
+/* One page fault in this many is a sample. */
+uint32_t timer_fault_period(uint32_t frequency_hz);
 
 typedef struct Timer Timer;
 
@@ -23,6 +28,7 @@ void timer_free(Timer *timer);
 void timer_stop(Timer *timer);
 void timer_add_cpu(Timer *timer, int cpu);
 
+/* What most samples weigh; 1 for a hardware counter, whose samples all differ. */
 int64_t timer_period(const Timer *timer);
 
 /* False for a sample of a thread that another of the timer's events covers too. */

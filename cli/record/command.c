@@ -14,7 +14,8 @@ struct Command {
     char *program;
     pid_t pid;
     int pidfd;
-    int gate; /* carries the word to go, and back the errno of a failure; closes at the exec */
+    int gate;   /* carries the word to go, and back the errno of a failure; closes at the exec */
+    int status; /* as waitpid() gives it; -1 until then */
 };
 
 static const struct passwd *find_user(const char *name, GError **error)
@@ -39,7 +40,7 @@ static bool become(const struct passwd *user)
 }
 
 static _Noreturn void run_child(int gate, char **argv, const struct passwd *user,
-                                const sigset_t *mask)
+                                const CallersSignals *signals)
 {
     bool ready = !user || become(user);
     int failure = errno;
@@ -47,7 +48,9 @@ static _Noreturn void run_child(int gate, char **argv, const struct passwd *user
     if (TEMP_FAILURE_RETRY(read(gate, &word, 1)) != 1)
         _exit(1);
     if (ready) {
-        sigprocmask(SIG_SETMASK, mask, NULL);
+        signal(SIGCHLD, signals->on_child);
+        signal(SIGPIPE, signals->on_pipe);
+        sigprocmask(SIG_SETMASK, &signals->mask, NULL);
         execvp(argv[0], argv);
         failure = errno;
     }
@@ -67,7 +70,7 @@ static bool check_program(const char *name, GError **error)
     return fail(error, "%s is not an executable file; check its path, or chmod +x it", name);
 }
 
-Command *command_new(char **argv, const char *user, const sigset_t *signal_mask, GError **error)
+Command *command_new(char **argv, const char *user, const CallersSignals *signals, GError **error)
 {
     const struct passwd *account = user ? find_user(user, error) : NULL;
     if ((user && !account) || !check_program(argv[0], error))
@@ -79,7 +82,7 @@ Command *command_new(char **argv, const char *user, const sigset_t *signal_mask,
     auto_fd theirs = pair[1];
     if (pid == 0) {
         fd_clear(&ours);
-        run_child(theirs, argv, account, signal_mask);
+        run_child(theirs, argv, account, signals);
     }
     int pidfd = pid < 0 ? -1 : pidfd_open(pid, 0);
     if (pidfd < 0) {
@@ -87,7 +90,7 @@ Command *command_new(char **argv, const char *user, const sigset_t *signal_mask,
         return NULL;
     }
     Command *command = g_new(Command, 1);
-    *command = (Command){g_strdup(argv[0]), pid, pidfd, g_steal_fd(&ours)};
+    *command = (Command){g_strdup(argv[0]), pid, pidfd, g_steal_fd(&ours), -1};
     return command;
 }
 
@@ -125,7 +128,8 @@ bool command_release(Command *command, GError **error)
 
 int command_wait(Command *command)
 {
-    int status = 0;
-    TEMP_FAILURE_RETRY(waitpid(command->pid, &status, 0));
+    if (command->status < 0)
+        TEMP_FAILURE_RETRY(waitpid(command->pid, &command->status, 0));
+    int status = command->status;
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }

@@ -8,8 +8,15 @@
 
 typedef struct Command Command;
 
-/* `user` may be NULL. The command gets `signal_mask`, and all else as profctl got it. */
-Command *command_new(char **argv, const char *user, const sigset_t *signal_mask, GError **error);
+/* What profctl was started with and then changes, and a command gets as it was. */
+typedef struct {
+    sigset_t mask;
+    sighandler_t on_child;
+    sighandler_t on_pipe;
+} CallersSignals;
+
+/* `user` may be NULL. The command gets `signals`, and all else as profctl got it. */
+Command *command_new(char **argv, const char *user, const CallersSignals *signals, GError **error);
 /* One that was never released ends without running. */
 void command_free(Command *command);
 
@@ -19,5 +26,5 @@ int command_pidfd(const Command *command);
 /* Lets it exec. Fails if that does. */
 bool command_release(Command *command, GError **error);
 
-/* Waits for its end, and gives its exit status as a shell would. */
+/* Waits for its end, and gives its exit status as a shell would, as often as it is asked. */
 int command_wait(Command *command);

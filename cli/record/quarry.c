@@ -65,11 +65,11 @@ static bool add_processes(Quarry *quarry, const char *list, GError **error)
     return true;
 }
 
-static bool add_command(Quarry *quarry, const QuarryOptions *options, const sigset_t *signal_mask,
+static bool add_command(Quarry *quarry, const QuarryOptions *options, const CallersSignals *signals,
                         GError **error)
 {
     quarry->description = quote_words(options->command);
-    quarry->command = command_new(options->command, options->user, signal_mask, error);
+    quarry->command = command_new(options->command, options->user, signals, error);
     if (!quarry->command)
         return false;
     quarry->group = command_group_new(command_pid(quarry->command));
@@ -79,11 +79,11 @@ static bool add_command(Quarry *quarry, const QuarryOptions *options, const sigs
            fail_errno(error, "cannot hold the command");
 }
 
-static bool fill(Quarry *quarry, const QuarryOptions *options, const sigset_t *signal_mask,
+static bool fill(Quarry *quarry, const QuarryOptions *options, const CallersSignals *signals,
                  GError **error)
 {
     if (options->command)
-        return add_command(quarry, options, signal_mask, error);
+        return add_command(quarry, options, signals, error);
     if (options->pids) {
         quarry->kind = TARGET_PROCESSES;
         return add_processes(quarry, options->pids, error);
@@ -104,11 +104,11 @@ static bool fill(Quarry *quarry, const QuarryOptions *options, const sigset_t *s
     return true;
 }
 
-Quarry *quarry_new(const QuarryOptions *options, const sigset_t *signal_mask, GError **error)
+Quarry *quarry_new(const QuarryOptions *options, const CallersSignals *signals, GError **error)
 {
     g_autoptr(Quarry) quarry = g_new0(Quarry, 1);
     quarry->fds = g_array_new(false, false, sizeof(int));
-    return fill(quarry, options, signal_mask, error) ? g_steal_pointer(&quarry) : NULL;
+    return fill(quarry, options, signals, error) ? g_steal_pointer(&quarry) : NULL;
 }
 
 void quarry_free(Quarry *quarry)

@@ -28,7 +28,7 @@ typedef struct {
     bool has_told_of_leftovers;
 } Quarry;
 
-Quarry *quarry_new(const QuarryOptions *options, const sigset_t *signal_mask, GError **error);
+Quarry *quarry_new(const QuarryOptions *options, const CallersSignals *signals, GError **error);
 void quarry_free(Quarry *quarry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Quarry, quarry_free)
 

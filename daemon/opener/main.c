@@ -1,4 +1,5 @@
-/* profd-events: opens software timers for the profd on its standard input. See client.h. */
+/* profd-events: opens timers and counters for the profd on its standard input. See client.h. */
+#include "common/events.h"
 #include "common/fd.h"
 #include "common/message.h"
 #include "daemon/opener/client.h"
@@ -9,10 +10,11 @@
 /* CAP_SYS_ADMIN would also open probes and breakpoints. */
 static bool is_allowed(const struct perf_event_attr *attributes)
 {
-    return attributes->size == sizeof *attributes && attributes->type == PERF_TYPE_SOFTWARE &&
-           (attributes->config == PERF_COUNT_SW_CPU_CLOCK ||
-            attributes->config == PERF_COUNT_SW_DUMMY) &&
-           !attributes->sigtrap;
+    bool known =
+        attributes->type == PERF_TYPE_SOFTWARE && attributes->config == PERF_COUNT_SW_DUMMY;
+    for (const SampledEvent *event = sampled_events; event->name; event++)
+        known |= attributes->type == event->perf_type && attributes->config == event->perf_config;
+    return known && attributes->size == sizeof *attributes && !attributes->sigtrap;
 }
 
 static int open_event(const Message *message)

@@ -10,13 +10,13 @@ from daemons import request
 from harness import build, value
 from recorded import wait_until
 
-RECORD, STOP, DELETE, FAILED = 0, 1, 3, 8
+RECORD, STOP, DELETE, FAILED, NEXT_RUN = 0, 1, 3, 8, 9
 PROCESSES, CGROUP, EVERYTHING = range(3)
 
 
-def record_request(target, name=b""):
+def record_request(target, name=b"", event=b"cpu-clock", kind=RECORD):
     fixed = struct.pack("=IIII", target, 1000, 0, 0) + name + b"\0"
-    return request(RECORD, fixed + b"\0" + bytes([len(fixed)]))
+    return request(kind, fixed + b"\0" + event + b"\0" + bytes([len(fixed) + 1, len(fixed)]))
 
 
 def answer(client):
@@ -49,6 +49,9 @@ def test_malformed_requests_are_refused_with_a_reason(busy_host):
             (request(STOP), [], "out of place"),
             (request(RECORD, bytes(100000)), [], "past the limit"),
             (record_request(7), [], "malformed"),
+            (record_request(EVERYTHING, event=b"dummy"), [], "malformed"),
+            (record_request(EVERYTHING, kind=NEXT_RUN), [], "out of place"),
+            (request(FAILED), [], "malformed"),
             (record_request(EVERYTHING, b"\x1b[2J"), [], "not plain"),
             (record_request(PROCESSES), [], "no target"),
             (record_request(PROCESSES), [null], "pidfd"),
