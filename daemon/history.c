@@ -64,7 +64,7 @@ static bool start_sampling(History *history, GError **error)
         .continuous = true,
     };
     history->recorder = daemon_record(history->daemon, &plan,
-                                      &(RecorderHandlers){on_flush, on_end, history}, error);
+                                      &(RecorderHandlers){on_flush, on_end, NULL, history}, error);
     return history->recorder != NULL;
 }
 
