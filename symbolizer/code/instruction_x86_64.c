@@ -2,8 +2,9 @@
 
 #include "symbolizer/zydis_x86_64.h"
 
-/* Of 1 KB each. Forms that do not fit are decoded every time. */
-#define TRIE_NODES_MAX 2048
+/* Forms that do not fit are decoded every time. */
+#define TRIE_NODES_MAX 4096
+#define FORMS_MAX INT16_MAX
 
 typedef struct {
     uint8_t offset;
@@ -19,15 +20,21 @@ typedef struct {
 
 /* By the next byte: a node's index, or minus a form's number counted from 1, or 0. */
 typedef struct {
-    int32_t next[256];
+    int16_t next[256];
 } TrieNode;
 
 struct Decoder {
     const ElfFile *binary;
     ZydisDecoder zydis;
-    GArray *trie;
-    GArray *forms;
 };
+
+/* Encodings are the same in every binary. Pages that are not reached take no memory. */
+static struct {
+    TrieNode nodes[TRIE_NODES_MAX];
+    Form forms[FORMS_MAX];
+    int16_t last_node;
+    int16_t form_count;
+} known;
 
 static Operation operation_of(const ZydisDecodedInstruction *decoded)
 {
@@ -102,43 +109,40 @@ static size_t decode_form(const Decoder *decoder, Cursor code, Form *form)
     return form->immediate.size_bytes ? form->immediate.offset : decoded.length;
 }
 
-static int32_t *trie_slot(const Decoder *decoder, int32_t node, uint8_t byte)
+static void remember(const uint8_t *key, size_t size_bytes, const Form *form)
 {
-    return &g_array_index(decoder->trie, TrieNode, node).next[byte];
-}
-
-static void remember(Decoder *decoder, const uint8_t *key, size_t size_bytes, const Form *form)
-{
-    int32_t node = 0;
-    for (size_t i = 0; i + 1 < size_bytes; i++) {
-        if (*trie_slot(decoder, node, key[i]) == 0) {
-            if (decoder->trie->len == TRIE_NODES_MAX)
-                return;
-            *trie_slot(decoder, node, key[i]) = decoder->trie->len;
-            g_array_set_size(decoder->trie, decoder->trie->len + 1);
-        }
-        node = *trie_slot(decoder, node, key[i]);
+    if (known.form_count == FORMS_MAX)
+        return;
+    int16_t *slot = &known.nodes[0].next[key[0]];
+    for (size_t i = 1; i < size_bytes; i++) {
+        if (*slot == 0 && known.last_node + 1 < TRIE_NODES_MAX)
+            *slot = ++known.last_node;
+        if (*slot <= 0)
+            return;
+        slot = &known.nodes[*slot].next[key[i]];
     }
-    g_array_append_val(decoder->forms, *form);
-    *trie_slot(decoder, node, key[size_bytes - 1]) = -(int32_t)decoder->forms->len;
+    known.forms[known.form_count++] = *form;
+    *slot = -known.form_count;
 }
 
-static bool find_form(Decoder *decoder, Cursor code, Form *form)
+/* NULL where there is no instruction. `spare` holds a form that was not known. */
+static const Form *find_form(const Decoder *decoder, Cursor code, Form *spare)
 {
-    int32_t node = 0;
+    int node = 0;
     for (const uint8_t *byte = code.at; byte < code.end; byte++) {
-        node = *trie_slot(decoder, node, *byte);
+        node = known.nodes[node].next[*byte];
         if (node == 0)
             break;
         if (node < 0) {
-            *form = g_array_index(decoder->forms, Form, -node - 1);
-            return form->instruction.length <= cursor_left(&code);
+            const Form *form = &known.forms[-node - 1];
+            return form->instruction.length <= cursor_left(&code) ? form : NULL;
         }
     }
-    size_t key_bytes = decode_form(decoder, code, form);
-    if (key_bytes > 0)
-        remember(decoder, code.at, key_bytes, form);
-    return key_bytes > 0;
+    size_t key_bytes = decode_form(decoder, code, spare);
+    if (key_bytes == 0)
+        return NULL;
+    remember(code.at, key_bytes, spare);
+    return spare;
 }
 
 static void fill_number(Operand *operand, const Form *form, Cursor code, uint64_t next_address)
@@ -163,15 +167,11 @@ Decoder *decoder_new(const ElfFile *binary)
     Decoder *decoder = g_new0(Decoder, 1);
     decoder->binary = binary;
     decoder->zydis = zydis_decoder();
-    decoder->trie = g_array_set_size(g_array_new(false, true, sizeof(TrieNode)), 1);
-    decoder->forms = g_array_new(false, false, sizeof(Form));
     return decoder;
 }
 
 void decoder_free(Decoder *decoder)
 {
-    g_array_unref(decoder->trie);
-    g_array_unref(decoder->forms);
     g_free(decoder);
 }
 
@@ -183,14 +183,16 @@ GArray *decoder_read(Decoder *decoder, Range range)
     Cursor code = elf_file_memory(decoder->binary, range.start);
     g_array_set_size(instructions, MIN(range.end - range.start, cursor_left(&code)));
     size_t count = 0;
-    Form form;
-    for (uint64_t address = range.start; address < range.end && find_form(decoder, code, &form);) {
+    Form spare;
+    const Form *form;
+    for (uint64_t address = range.start;
+         address < range.end && (form = find_form(decoder, code, &spare));) {
         Instruction *instruction = &g_array_index(instructions, Instruction, count++);
-        *instruction = form.instruction;
+        *instruction = form->instruction;
         instruction->address = address;
         address += instruction->length;
-        fill_number(&instruction->target, &form, code, address);
-        fill_number(&instruction->source, &form, code, address);
+        fill_number(&instruction->target, form, code, address);
+        fill_number(&instruction->source, form, code, address);
         cursor_bytes(&code, instruction->length);
     }
     return g_array_set_size(instructions, count);

@@ -1,7 +1,8 @@
 /* Decodes x86-64 code into what each instruction does to control flow and to the stack frame.
  *
  * Programs use a few thousand encodings over and over with different numbers in them. Zydis decodes
- * each encoding once, and a trie of the bytes before the numbers finds it again.
+ * each encoding once, and a trie of the bytes before the numbers finds it again. All decoders share
+ * that, so they are for one thread.
  */
 #pragma once
 
