@@ -136,7 +136,7 @@ void subject_widen(Subject *subject, const Profile *profile, const ProfileFrame 
     subject->last_line = MAX(subject->last_line, frame->line);
 }
 
-static int64_t time_under(const CallTree *tree, const bool *frames)
+int64_t subject_time_under(const CallTree *tree, const bool *frames)
 {
     int64_t total_ns = 0;
     uint32_t counted_until = 0;
@@ -189,7 +189,7 @@ Subject *subject_find(const CallTree *tree, const char *name, const char *where,
         subject->frames[frame - profile_frame(profile, 0)] = true;
         subject_widen(subject, profile, frame);
     }
-    subject->total_ns = time_under(tree, subject->frames);
+    subject->total_ns = subject_time_under(tree, subject->frames);
     return subject;
 }
 

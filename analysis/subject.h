@@ -32,5 +32,8 @@ void subject_widen(Subject *subject, const Profile *profile, const ProfileFrame 
 /* For SelectionRequest.has_subject; `name` is a string. */
 bool subject_is_in(const Profile *profile, const void *name);
 
+/* Of the samples with any of these frames, which are marked by index. */
+int64_t subject_time_under(const CallTree *tree, const bool *frames);
+
 /* The shortest end of `file` that names no other file of the profile. Points into `file`. */
 const char *subject_shortest_name(const Profile *profile, const char *file);

@@ -8,10 +8,12 @@
 typedef int Verb(int argc, char **argv, GError **error);
 
 Verb verb_annotate;
+Verb verb_callers;
 Verb verb_delete;
 Verb verb_diff;
 Verb verb_explain;
 Verb verb_export;
+Verb verb_graph;
 Verb verb_list;
 Verb verb_record;
 Verb verb_report;
@@ -19,4 +21,5 @@ Verb verb_sql;
 Verb verb_status;
 Verb verb_symbolize;
 Verb verb_top;
+Verb verb_tree;
 Verb verb_vacuum;

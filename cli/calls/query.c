@@ -1,0 +1,134 @@
+#include "cli/calls/query.h"
+
+#include "analysis/named_code.h"
+#include "analysis/subject.h"
+#include "cli/describe.h"
+#include "cli/format.h"
+#include "cli/weight.h"
+#include "common/error.h"
+
+#include <math.h>
+
+static bool parse_limits(CallQuery *query, const char *percent, const char *depth, GError **error)
+{
+    char *end = NULL;
+    query->least_percent = g_ascii_strtod(percent ?: "1", &end);
+    if (end == percent || (*end && !g_str_equal(end, "%")) ||
+        !(query->least_percent >= 0 && query->least_percent <= 100))
+        return fail_usage(error, "'%s' is not a percentage; --min-percent takes 0 to 100", percent);
+    guint64 levels = 0;
+    if (depth && !g_ascii_string_to_unsigned(depth, 10, 0, INT32_MAX, &levels, NULL))
+        return fail_usage(error, "'%s' is not a number of levels; --depth 0 shows all", depth);
+    query->has_depth = depth != NULL;
+    query->depth = levels;
+    return true;
+}
+
+static bool parse(CallQuery *query, char **argv, const Usage *usage, bool takes_depth,
+                  GError **error)
+{
+    g_autofree char *percent = NULL, *depth = NULL;
+    const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionEntry entries[] = {
+        {"depth", 0, 0, text, &depth, "Show N levels of calls, or all for 0", "N"},
+        {"min-percent", 0, 0, text, &percent, "Leave out calls with less of the time (1)", "N"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_auto(GStrv) operands =
+        selection_options_parse(argv, usage, entries + !takes_depth, &query->options, error);
+    if (!operands || !parse_limits(query, percent, depth, error))
+        return false;
+    query->name = operands[0] ? g_utf8_make_valid(operands[0], -1) : NULL;
+    return true;
+}
+
+static bool find_name(CallQuery *query, GError **error)
+{
+    const Selection *selection = query->selection;
+    g_autofree char *where = selection_name(selection);
+    g_autofree char *applied = selection_applied_words(selection);
+    g_autofree char *filtered = g_strconcat(where, *applied ? " with " : "", applied, NULL);
+    query->frames = named_code_find(selection->profile, query->name, filtered, error);
+    if (!query->frames)
+        return false;
+    query->whole_ns = subject_time_under(selection->tree, query->frames);
+    return query->whole_ns ||
+           fail(error, "no samples in %s in %s; profctl report shows what there is", query->name,
+                filtered);
+}
+
+CallQuery *call_query_new(char **argv, const Usage *usage, bool takes_depth, GError **error)
+{
+    g_autoptr(CallQuery) query = g_new0(CallQuery, 1);
+    if (!parse(query, argv, usage, takes_depth, error))
+        return NULL;
+    query->selection = selection_options_read(&query->options, query->name, error);
+    if (!query->selection)
+        return NULL;
+    query->whole_ns = query->selection->tree->weight_ns;
+    if (query->name && !find_name(query, error))
+        return NULL;
+    query->table = function_table_new(query->selection->tree);
+    return g_steal_pointer(&query);
+}
+
+void call_query_free(CallQuery *query)
+{
+    g_clear_pointer(&query->table, function_table_free);
+    g_clear_pointer(&query->selection, selection_free);
+    selection_options_clear(&query->options);
+    g_free(query->frames);
+    g_free(query->name);
+    g_free(query);
+}
+
+int64_t call_query_least_ns(const CallQuery *query)
+{
+    return llround((double)query->whole_ns * query->least_percent / 100);
+}
+
+void call_query_describe(const CallQuery *query, const Screen *screen, const char *lead)
+{
+    const Selection *selection = query->selection;
+    int64_t all_ns = selection->tree->weight_ns;
+    g_autofree char *total = weight_format_total(selection_recording(selection), all_ns);
+    g_autofree char *share = format_rough_share(query->whole_ns, all_ns);
+    g_autofree char *count = format_count(selection->tree->samples);
+    g_autofree char *figures = query->name ? g_strdup_printf("%s, %s under this code", total, share)
+                                           : g_strdup_printf("%s, %s samples", total, count);
+    g_autofree char *title = query->name ? g_strconcat(lead, " ", query->name, NULL) : NULL;
+    describe_selection(screen, selection, title, figures);
+}
+
+void call_query_conclude(const CallQuery *query, const Screen *screen, bool left_out)
+{
+    if (left_out)
+        screen_say(screen, STYLE_FAINT,
+                   "Calls under %g%%%s%s are left out; --min-percent 0 shows them.",
+                   query->least_percent, query->name ? " of " : "", query->name ?: "");
+    g_auto(Coverage) coverage = coverage_measure(query->selection->tree);
+    describe_gaps(screen, query->selection->tree, &coverage, false);
+}
+
+void call_query_print_json(const CallQuery *query, const char *key, json_t *list)
+{
+    g_autoptr(json_t) document = selection_json(query->selection);
+    json_object_set_new(document, "name", json_text(query->name));
+    json_object_set_new(document, "total_ns", json_integer(query->whole_ns));
+    json_object_set(document, key, list);
+    weight_json_print(selection_recording(query->selection), document);
+}
+
+json_t *function_json(const FunctionTable *table, uint32_t function)
+{
+    const Function *entry = &table->functions[function];
+    return json_pack("{so ss? ss?}", "name", json_text(function_table_name(table, function)),
+                     "function", entry->function, "module", entry->module);
+}
+
+void print_share(const Screen *screen, int64_t part_ns, int64_t whole_ns)
+{
+    g_autofree char *share = format_share(part_ns, whole_ns);
+    g_autofree char *cell = g_strdup_printf("%6s  ", share);
+    screen_put(screen, style_of_share(part_ns, whole_ns), cell);
+}

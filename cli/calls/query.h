@@ -1,0 +1,40 @@
+/* What callers, tree and graph have in common: their options, their samples and their heading. */
+#pragma once
+
+#include "analysis/function_table.h"
+#include "cli/selection_options.h"
+#include "cli/table.h"
+
+typedef struct {
+    SelectionOptions options;
+    double least_percent;
+    bool has_depth;
+    uint32_t depth; /* 0 for no limit */
+    char *name;     /* the operand, or NULL */
+    Selection *selection;
+    FunctionTable *table;
+    bool *frames;     /* that the name stands for; NULL without one */
+    int64_t whole_ns; /* under those, or else in the selection */
+} CallQuery;
+
+CallQuery *call_query_new(char **argv, const Usage *usage, bool takes_depth, GError **error);
+void call_query_free(CallQuery *query);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallQuery, call_query_free)
+
+/* What is lighter is left out. */
+int64_t call_query_least_ns(const CallQuery *query);
+
+/* The first line. With a name, its title is `lead` and that name. */
+void call_query_describe(const CallQuery *query, const Screen *screen, const char *lead);
+
+/* The last lines: how to see what was left out, if anything was, and which names are missing. */
+void call_query_conclude(const CallQuery *query, const Screen *screen, bool left_out);
+
+/* Prints the selection's members, and then `list` as the member `key`. */
+void call_query_print_json(const CallQuery *query, const char *key, json_t *list);
+
+/* An object with the members that name a function. */
+json_t *function_json(const FunctionTable *table, uint32_t function);
+
+/* A column of 8, with the gap after it. */
+void print_share(const Screen *screen, int64_t part_ns, int64_t whole_ns);

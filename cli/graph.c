@@ -1,0 +1,195 @@
+/* profctl graph: each function between its callers and its callees, as gprof lays them out. */
+#include "analysis/call_graph.h"
+#include "cli/calls/query.h"
+#include "cli/format.h"
+#include "cli/verbs.h"
+#include "common/text.h"
+
+#define SHARES_WIDTH 24
+#define ARC_INDENT 4
+
+typedef struct {
+    const CallQuery *query;
+    const CallGraph *graph;
+    int64_t least_ns;
+    const Screen *screen;
+    bool left_out;
+} GraphView;
+
+/* With a name, its functions and their cycles. */
+static bool *choose_entries(const CallQuery *query, const CallGraph *graph)
+{
+    bool *chosen = g_new0(bool, graph->count);
+    for (uint32_t i = 0; query->frames && i < query->selection->profile->frames->len; i++)
+        chosen[query->table->of_frame[i]] |= query->frames[i];
+    for (uint32_t i = 0; i < graph->count; i++) {
+        const GArray *members = graph->entries[i].members;
+        chosen[i] |= !query->frames;
+        for (unsigned j = 0; members && j < members->len; j++)
+            chosen[i] |= chosen[g_array_index(members, uint32_t, j)];
+    }
+    return chosen;
+}
+
+static bool is_heavy(GraphView *view, int64_t weight_ns)
+{
+    view->left_out |= weight_ns < view->least_ns;
+    return weight_ns >= view->least_ns;
+}
+
+static void print_name(const GraphView *view, uint32_t index, int indent)
+{
+    const GraphEntry *entry = &view->graph->entries[index];
+    g_autoptr(GString) marks = g_string_new(NULL);
+    if (!indent && entry->recursive && view->query->table->functions[index].function)
+        g_string_append(marks, " (recursive)");
+    if (entry->cycle && !entry->members)
+        g_string_append_printf(marks, " <cycle %u>", entry->cycle);
+    g_string_append_printf(marks, " [%u]", entry->rank);
+
+    g_autofree char *name = entry->members
+                                ? g_strdup_printf("<cycle %u as a whole>", entry->cycle)
+                                : text_printable(function_table_name(view->query->table, index));
+    int room = view->screen->width - SHARES_WIDTH - indent;
+    if (room < 2 * (int)marks->len)
+        g_string_truncate(marks, 0);
+    g_autofree char *fitted = text_fit(name, room - (int)marks->len, CUT_MIDDLE);
+    fprintf(view->screen->stream, "%*s", indent, "");
+    screen_put(view->screen, indent ? STYLE_PLAIN : STYLE_STRONG, fitted);
+    screen_put(view->screen, STYLE_FAINT, marks->str);
+    fputc('\n', view->screen->stream);
+}
+
+/* `of_ns` is the time of the entry that the line belongs to, or 0 on that entry's own line. */
+static void print_line(const GraphView *view, uint32_t index, int64_t total_ns, int64_t self_ns,
+                       int64_t of_ns)
+{
+    int64_t all_ns = view->query->selection->tree->weight_ns;
+    g_autofree char *share = of_ns ? format_share(total_ns, of_ns) : g_strdup("");
+    print_share(view->screen, total_ns, all_ns);
+    print_share(view->screen, self_ns, all_ns);
+    fprintf(view->screen->stream, "%6s  ", share);
+    if (index == NO_CALLER)
+        fprintf(view->screen->stream, "%*s<no caller>\n", ARC_INDENT, "");
+    else
+        print_name(view, index, of_ns ? ARC_INDENT : 0);
+}
+
+/* The heaviest caller and callee are the nearest to the function. */
+static void print_entry(GraphView *view, uint32_t index)
+{
+    const GraphEntry *entry = &view->graph->entries[index];
+    for (unsigned i = entry->callers->len; i-- > 0;) {
+        const Arc *arc = &g_array_index(entry->callers, Arc, i);
+        if (i == 0 || is_heavy(view, arc->total_ns))
+            print_line(view, arc->caller, arc->total_ns, arc->self_ns, entry->total_ns);
+    }
+    print_line(view, index, entry->total_ns, entry->self_ns, 0);
+    for (unsigned i = 0; entry->members && i < entry->members->len; i++) {
+        uint32_t member = g_array_index(entry->members, uint32_t, i);
+        const GraphEntry *function = &view->graph->entries[member];
+        if (is_heavy(view, function->total_ns))
+            print_line(view, member, function->total_ns, function->self_ns, entry->total_ns);
+    }
+    for (unsigned i = 0; i < entry->callees->len; i++) {
+        const Arc *arc = &g_array_index(entry->callees, Arc, i);
+        if (is_heavy(view, arc->total_ns))
+            print_line(view, arc->callee, arc->total_ns, arc->self_ns, entry->total_ns);
+    }
+}
+
+static void print_text(GraphView view, const GArray *entries)
+{
+    g_auto(Screen) screen = screen_open_paged();
+    view.screen = &screen;
+    call_query_describe(view.query, &screen, "calls to and from");
+    screen_put(&screen, STYLE_FAINT, " TOTAL    SELF   SHARE  FUNCTION");
+    fputc('\n', screen.stream);
+    for (unsigned i = 0; i < entries->len && !ferror(screen.stream); i++) {
+        if (i > 0)
+            fputc('\n', screen.stream);
+        print_entry(&view, g_array_index(entries, uint32_t, i));
+    }
+    call_query_conclude(view.query, &screen, view.left_out);
+}
+
+static json_t *line_json(const GraphView *view, uint32_t index, int64_t total_ns, int64_t self_ns)
+{
+    const GraphEntry *entry = index == NO_CALLER ? &(GraphEntry){0} : &view->graph->entries[index];
+    json_t *object = index < view->query->table->count
+                         ? function_json(view->query->table, index)
+                         : json_pack("{sn sn sn}", "name", "function", "module");
+    json_object_update_new(object, json_pack("{so so sI sI}", "index", json_known(entry->rank),
+                                             "cycle", json_known(entry->cycle), "total_ns",
+                                             (json_int_t)total_ns, "self_ns", (json_int_t)self_ns));
+    return object;
+}
+
+static json_t *arcs_json(GraphView *view, const GArray *arcs, bool callers)
+{
+    json_t *list = json_array();
+    for (unsigned i = 0; i < arcs->len; i++) {
+        const Arc *arc = &g_array_index(arcs, Arc, i);
+        if ((callers && i == 0) || is_heavy(view, arc->total_ns))
+            json_array_append_new(list, line_json(view, callers ? arc->caller : arc->callee,
+                                                  arc->total_ns, arc->self_ns));
+    }
+    return list;
+}
+
+static json_t *entry_json(GraphView *view, uint32_t index)
+{
+    const GraphEntry *entry = &view->graph->entries[index];
+    json_t *members = entry->members ? json_array() : json_null();
+    for (unsigned i = 0; entry->members && i < entry->members->len; i++) {
+        uint32_t member = g_array_index(entry->members, uint32_t, i);
+        const GraphEntry *function = &view->graph->entries[member];
+        if (is_heavy(view, function->total_ns))
+            json_array_append_new(members,
+                                  line_json(view, member, function->total_ns, function->self_ns));
+    }
+    json_t *object = line_json(view, index, entry->total_ns, entry->self_ns);
+    json_object_update_new(object,
+                           json_pack("{sb so so so}", "recursive", entry->recursive, "callers",
+                                     arcs_json(view, entry->callers, true), "callees",
+                                     arcs_json(view, entry->callees, false), "members", members));
+    return object;
+}
+
+static void print_json(GraphView *view, const GArray *entries)
+{
+    g_autoptr(json_t) list = json_array();
+    for (unsigned i = 0; i < entries->len; i++)
+        json_array_append_new(list, entry_json(view, g_array_index(entries, uint32_t, i)));
+    call_query_print_json(view->query, "entries", list);
+}
+
+int verb_graph(int argc G_GNUC_UNUSED, char **argv, GError **error)
+{
+    static const Usage usage = {
+        .operands = "[FUNCTION]",
+        .summary = "Shows each function, or only FUNCTION, with its callers above it and its\n"
+                   "callees below. Functions that call each other also appear as one cycle.\n\n"
+                   "On an indented line, TOTAL and SELF are the callee's time in those calls, and\n"
+                   "SHARE is their part of the function's TOTAL.",
+        .examples = "Examples:\n  profctl graph --min-percent 5\n  profctl graph Parser::next\n",
+        .max_operands = 1,
+    };
+    g_autoptr(CallQuery) query = call_query_new(argv, &usage, false, error);
+    if (!query)
+        return 1;
+    g_autoptr(CallGraph) graph = call_graph_new(query->table);
+    g_autofree bool *chosen = choose_entries(query, graph);
+    GraphView view = {.query = query, .graph = graph, .least_ns = call_query_least_ns(query)};
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(uint32_t));
+    for (unsigned i = 0; i < graph->ranked->len; i++) {
+        uint32_t index = g_array_index(graph->ranked, uint32_t, i);
+        if (chosen[index] && is_heavy(&view, graph->entries[index].total_ns))
+            g_array_append_val(entries, index);
+    }
+    if (query->options.json)
+        print_json(&view, entries);
+    else
+        print_text(view, entries);
+    return 0;
+}
