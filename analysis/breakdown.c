@@ -8,6 +8,8 @@ static Place place_of(const Profile *profile, const ProfileFrame *frame, Groupin
     switch (grouping) {
     case GROUP_FUNCTION:
         return (Place){.module = module, .function = frame->function};
+    case GROUP_FUNCTION_FILE:
+        return (Place){.module = module, .function = frame->function, .file = frame->file};
     case GROUP_REAL_FUNCTION:
         return (Place){.module = module,
                        .function = frame->function,

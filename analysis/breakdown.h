@@ -13,6 +13,7 @@ typedef enum {
     GROUP_MODULE,        /* by module */
     GROUP_SYMBOL,        /* by module, symbol and function's start; inlined code by its file */
     GROUP_SOURCE_LINE,   /* by file and line */
+    GROUP_FUNCTION_FILE, /* by module, function and file */
     GROUP_REAL_FUNCTION, /* by function and its declaration, with the code that is inlined into it
                           */
 } Grouping;
