@@ -289,6 +289,24 @@ static bool is_signal_trampoline(Symbolizer *symbolizer, uint64_t return_address
     return call_frames_shape(symbolizer->frames, return_address).is_signal_frame;
 }
 
+/* A compiler may stretch an inlined call over instructions that its line table gives to the caller:
+ * clang does so with a prologue's pushes. A library's function would then pass for the user's. */
+static void drop_stretched_calls(GArray *frames)
+{
+    const Frame *innermost = &g_array_index(frames, Frame, 0);
+    if (!innermost->own || innermost->function_line || !innermost->file)
+        return;
+    for (unsigned i = 1; i < frames->len; i++) {
+        Frame *caller = &g_array_index(frames, Frame, i);
+        if ((caller->own || !caller->inlined) && caller->function_line &&
+            g_strcmp0(caller->file, innermost->file) == 0) {
+            caller->line = innermost->line;
+            g_array_remove_range(frames, 0, i);
+            return;
+        }
+    }
+}
+
 Location *symbolizer_resolve(Symbolizer *symbolizer, uint64_t address, AddressRole role)
 {
     load(symbolizer);
@@ -301,6 +319,7 @@ Location *symbolizer_resolve(Symbolizer *symbolizer, uint64_t address, AddressRo
                                           : location->part == PART_RETURN;
     uint64_t place = after_call ? address - 1 : address;
     find_frames(symbolizer, place, location);
+    drop_stretched_calls(location->frames);
     mark_aliases(symbolizer, place, outermost_frame(location));
     return location;
 }

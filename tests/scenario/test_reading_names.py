@@ -48,6 +48,22 @@ def test_an_implicit_copy_constructor_is_noted_on_the_line_that_copies(db):
         copy["own_ns"] - copy["self_ns"])
 
 
+def test_a_prologue_is_not_put_down_to_the_library_call_that_is_inlined_after_it(db):
+    """clang lets the range of the first inlined call begin with the function's pushes."""
+    record_sources(db, "clang++ -O2 -g", {"copy.cpp": """#include <string>
+        #include <vector>
+        struct D { std::vector<std::string> words; };
+        __attribute__((noinline)) long count(const D &d) {
+            D copy = d;
+            return copy.words.size();
+        }
+        int main() { D d; for (int i = 0; i < 30000000; i++) { volatile long n = count(d); } }"""})
+    assert harness.query(db, """SELECT function, prologue_ns > 0 FROM line_profile
+        WHERE file LIKE '%/copy.cpp' AND line = 4""") == [("count", 1)]
+    assert harness.query(db, "SELECT function FROM function_profile WHERE own_ns > 0"
+                         " AND function LIKE 'std::%'") == []
+
+
 def test_static_functions_of_one_name_are_told_apart(db):
     sources = {f"{name}/util.c": f"static void helper(void) {{ {SPIN} }}\n"
                f"void {name}(void) {{ helper(); }}\n" for name in "xy"}
