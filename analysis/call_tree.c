@@ -2,6 +2,8 @@
  * small records, and each node is written only once to its scattered place. */
 #include "analysis/call_tree.h"
 
+#include <math.h>
+
 typedef struct {
     union {
         uint32_t size; /* of its subtree, in nodes; 0 if it has no samples */
@@ -101,4 +103,10 @@ void call_tree_free(CallTree *tree)
     g_free(tree->self);
     g_free(tree->own_ns);
     g_free(tree);
+}
+
+int64_t call_tree_samples_for(const CallTree *tree, int64_t weight_ns)
+{
+    double share = (double)weight_ns / (double)MAX(tree->weight_ns, 1);
+    return MAX(llround(share * (double)tree->samples), 1);
 }

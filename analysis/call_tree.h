@@ -37,6 +37,9 @@ CallTree *call_tree_new(const Profile *profile);
 void call_tree_free(CallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
 
+/* How many samples of the mean weight make that much; at least 1. */
+int64_t call_tree_samples_for(const CallTree *tree, int64_t weight_ns);
+
 /* For a pass over the nodes in order: it also starts fetching a later node's from memory. */
 static inline const ProfileLocation *call_tree_location(const CallTree *tree, uint32_t node)
 {

@@ -17,6 +17,9 @@ static const Format formats[] = {
     {"html", export_html, false, "A report in one file: findings, flame graph, table, source"},
     {"svg", export_svg, false, "A flame graph as an image"},
     {"folded", export_folded, false, "One line a stack, for flamegraph.pl and speedscope"},
+    {"pprof", export_pprof, true, "For go tool pprof, with lines, inline frames and build ids"},
+    {"callgrind", export_callgrind, false, "For KCachegrind and callgrind_annotate"},
+    {"gprof", export_gprof, false, "gprof's flat profile and call graph, for gprof2dot"},
 };
 
 static const Format *find_format(const char *name, GError **error)

@@ -155,7 +155,7 @@ bool outline_print_text(const Outline *outline, const Screen *screen)
     Page page = {outline, screen, file_names, rows, (int)strlen("FUNCTION")};
     lay_out(&page);
     page.name_width = MIN(page.name_width, MOST_NAME_WIDTH);
-    page.name_width = MIN(page.name_width, (screen->width - SHARES_WIDTH) * 3 / 5);
+    page.name_width = MIN(page.name_width, (screen->width - SHARES_WIDTH) * 2 / 3);
 
     g_autofree char *heading = outline->inverted ? g_strdup_printf(" TOTAL   SHARE  %-*s  LINE",
                                                                    page.name_width, "FUNCTION")

@@ -4,6 +4,7 @@
  * layout is private to html/, and may change with any release.
  */
 #include "cli/explanation.h"
+#include "cli/export/gzip.h"
 #include "cli/export/html/assets.h"
 #include "cli/export/html/sources.h"
 #include "cli/export/html/stacks.h"
@@ -13,10 +14,6 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "common/version.h"
-
-#include <libdeflate.h>
-
-#define COMPRESSION_LEVEL 6
 
 static json_t *printable_json(const char *bytes)
 {
@@ -78,12 +75,8 @@ static GString *gather_data(const Selection *selection, const SelectionOptions *
 
 static char *pack(const GString *data)
 {
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
-    size_t size_bytes = libdeflate_gzip_compress_bound(compressor, data->len);
-    g_autofree guchar *packed = g_malloc(size_bytes);
-    size_bytes = libdeflate_gzip_compress(compressor, data->str, data->len, packed, size_bytes);
-    libdeflate_free_compressor(compressor);
-    return g_base64_encode(packed, size_bytes);
+    g_autoptr(GBytes) packed = gzip_compress(data);
+    return g_base64_encode(g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
 }
 
 /* As a Content-Security-Policy names the one script or style that it allows. */

@@ -9,6 +9,9 @@
 typedef bool ExportWriter(const Selection *selection, const SelectionOptions *options, FILE *stream,
                           GError **error);
 
+ExportWriter export_callgrind;
 ExportWriter export_folded;
+ExportWriter export_gprof;
 ExportWriter export_html;
+ExportWriter export_pprof;
 ExportWriter export_svg;

@@ -1,0 +1,191 @@
+/* gprof's flat profile and call graph, as text.
+ *
+ * Calls are not counted, so an arc's count is its samples. A reader that splits a function's time
+ * among its callers by their counts then gets the measured split.
+ */
+#include "analysis/call_graph.h"
+#include "cli/export/writers.h"
+#include "cli/weight.h"
+#include "common/clock.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    const CallGraph *graph;
+    const CallTree *tree;
+    FILE *stream;
+    double per_unit; /* the weight of a second, or of an event */
+    int decimals;
+} Writer;
+
+static double percent(const Writer *writer, int64_t weight_ns)
+{
+    return 100 * (double)weight_ns / (double)MAX(writer->tree->weight_ns, 1);
+}
+
+static void put_weight(const Writer *writer, int64_t weight_ns)
+{
+    fprintf(writer->stream, " %11.*f", writer->decimals, (double)weight_ns / writer->per_unit);
+}
+
+/* The format has no escapes: a name must not begin as a number does, nor hold a cycle's mark. */
+static void put_name(const Writer *writer, uint32_t function)
+{
+    g_autofree char *name = text_printable(function_table_name(writer->graph->table, function));
+    for (char *mark = name; (mark = strstr(mark, "<cycle "));)
+        mark[strlen("<cycle")] = '_';
+    fprintf(writer->stream, g_ascii_isdigit(*name) || *name == ' ' || !*name ? "'%s'" : "%s", name);
+}
+
+static void put_label(const Writer *writer, uint32_t index)
+{
+    const GraphEntry *entry = &writer->graph->entries[index];
+    if (!entry->members)
+        put_name(writer, index);
+    if (entry->cycle)
+        fprintf(writer->stream, entry->members ? "<cycle %u as a whole>" : " <cycle %u>",
+                entry->cycle);
+    fprintf(writer->stream, " [%u]\n", entry->rank);
+}
+
+static int compare_self(const void *left, const void *right, void *entries)
+{
+    int64_t a = ((GraphEntry *)entries)[*(const uint32_t *)left].self_ns;
+    int64_t b = ((GraphEntry *)entries)[*(const uint32_t *)right].self_ns;
+    return (a < b) - (a > b);
+}
+
+static void put_flat_profile(const Writer *writer, const char *unit)
+{
+    const CallGraph *graph = writer->graph;
+    g_autoptr(GArray) order = g_array_copy(graph->ranked);
+    g_array_sort_with_data(order, compare_self, graph->entries);
+    fprintf(writer->stream,
+            "Flat profile:\n\nEach sample counts as %g %s.\n"
+            "  %%     cumulative        self              self     total\n"
+            " time  %11s %11s    calls   s/call   s/call  name\n",
+            (double)writer->tree->weight_ns / (double)writer->tree->samples / writer->per_unit,
+            unit, unit, unit);
+    int64_t sum_ns = 0;
+    for (unsigned i = 0; i < order->len; i++) {
+        uint32_t index = g_array_index(order, uint32_t, i);
+        const GraphEntry *entry = &graph->entries[index];
+        if (entry->members || !entry->self_ns)
+            continue;
+        fprintf(writer->stream, "%6.2f", percent(writer, entry->self_ns));
+        put_weight(writer, sum_ns += entry->self_ns);
+        put_weight(writer, entry->self_ns);
+        fprintf(writer->stream, "%29s", "");
+        put_name(writer, index);
+        fputc('\n', writer->stream);
+    }
+}
+
+/* Of the calls from other functions; for a cycle or one of its members, from outside the cycle. */
+static int64_t count_calls(const Writer *writer, uint32_t index)
+{
+    const GArray *callers = writer->graph->entries[index].callers;
+    int64_t count = 0;
+    for (unsigned i = 0; i < callers->len; i++) {
+        const Arc *arc = &g_array_index(callers, Arc, i);
+        if (arc->caller != NO_CALLER && !arc_is_within_cycle(writer->graph, arc))
+            count += call_tree_samples_for(writer->tree, arc->total_ns);
+    }
+    return count;
+}
+
+/* As in gprof, an arc within a cycle has no times. `other` is the end to name. */
+static void put_arc(const Writer *writer, const Arc *arc, uint32_t other, const int64_t *calls)
+{
+    int64_t count = call_tree_samples_for(writer->tree, arc->total_ns);
+    if (arc_is_within_cycle(writer->graph, arc)) {
+        fprintf(writer->stream, "%37s %9" PRId64 "%15s", "", count, "");
+    } else {
+        fprintf(writer->stream, "%13s", "");
+        put_weight(writer, arc->self_ns);
+        put_weight(writer, arc->total_ns - arc->self_ns);
+        fprintf(writer->stream, " %9" PRId64 "/%-9" PRId64 "%5s", count, calls[arc->callee], "");
+    }
+    put_label(writer, other);
+}
+
+/* Ends a line that has begun with an index or with spaces. */
+static void put_figures(const Writer *writer, uint32_t index, int64_t calls, int indent)
+{
+    const GraphEntry *entry = &writer->graph->entries[index];
+    put_weight(writer, entry->self_ns);
+    put_weight(writer, entry->total_ns - entry->self_ns);
+    if (calls || indent)
+        fprintf(writer->stream, " %9" PRId64 "%*s", calls, 11 + indent, "");
+    else
+        fprintf(writer->stream, "%21s", "");
+    put_label(writer, index);
+}
+
+static void put_primary_line(const Writer *writer, uint32_t index, const int64_t *calls)
+{
+    const GraphEntry *entry = &writer->graph->entries[index];
+    g_autofree char *rank = g_strdup_printf("[%u]", entry->rank);
+    fprintf(writer->stream, "%-7s %5.1f", rank, percent(writer, entry->total_ns));
+    put_figures(writer, index, calls[index], 0);
+}
+
+static void put_function(const Writer *writer, uint32_t index, const int64_t *calls)
+{
+    const GraphEntry *entry = &writer->graph->entries[index];
+    for (unsigned i = entry->callers->len; i-- > 0;) {
+        const Arc *arc = &g_array_index(entry->callers, Arc, i);
+        if (arc->caller == NO_CALLER)
+            fprintf(writer->stream, "%62s<spontaneous>\n", "");
+        else
+            put_arc(writer, arc, arc->caller, calls);
+    }
+    put_primary_line(writer, index, calls);
+    for (unsigned i = 0; i < entry->callees->len; i++) {
+        const Arc *arc = &g_array_index(entry->callees, Arc, i);
+        put_arc(writer, arc, arc->callee, calls);
+    }
+}
+
+static void put_cycle(const Writer *writer, uint32_t index, const int64_t *calls)
+{
+    const GArray *members = writer->graph->entries[index].members;
+    put_primary_line(writer, index, calls);
+    for (unsigned i = 0; i < members->len; i++) {
+        uint32_t member = g_array_index(members, uint32_t, i);
+        fprintf(writer->stream, "%13s", "");
+        put_figures(writer, member, calls[member], 4);
+    }
+}
+
+static void put_call_graph(const Writer *writer)
+{
+    const CallGraph *graph = writer->graph;
+    g_autofree int64_t *calls = g_new(int64_t, graph->count);
+    for (uint32_t i = 0; i < graph->count; i++)
+        calls[i] = count_calls(writer, i);
+    fputs("\f\nCall graph (`called' is in samples: calls were not counted)\n\n"
+          "index  % time        self    children    called           name\n",
+          writer->stream);
+    for (unsigned i = 0; i < graph->ranked->len && !ferror(writer->stream); i++) {
+        uint32_t index = g_array_index(graph->ranked, uint32_t, i);
+        (graph->entries[index].members ? put_cycle : put_function)(writer, index, calls);
+        fputs("-----------------------------------------------\n", writer->stream);
+    }
+    fputs("\f\n", writer->stream);
+}
+
+bool export_gprof(const Selection *selection, const SelectionOptions *options G_GNUC_UNUSED,
+                  FILE *stream, GError **error G_GNUC_UNUSED)
+{
+    const Recording *recording = selection_recording(selection);
+    bool is_time = recording_counts_time(recording);
+    g_autoptr(FunctionTable) table = function_table_new(selection->tree);
+    g_autoptr(CallGraph) graph = call_graph_new(table);
+    /* Readers want a point in every figure. */
+    Writer writer = {graph, selection->tree, stream, is_time ? NS_PER_SECOND : 1, is_time ? 6 : 1};
+    put_flat_profile(&writer, is_time ? "seconds" : weight_noun(recording));
+    put_call_graph(&writer);
+    return true;
+}
