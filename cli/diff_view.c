@@ -78,9 +78,7 @@ static void print_headings(const Screen *screen, const DiffView *view)
     for (int side = OLD; side < SIDES; side++) {
         const Recording *recording = recording_of(view, side);
         g_autofree char *mean = weight_format_total(recording, view->diff->total.mean_ns[side]);
-        g_autofree char *detail =
-            recording->runs > 1 ? g_strdup_printf("%s, mean of %u runs", mean, recording->runs)
-                                : g_strdup(mean);
+        g_autofree char *detail = g_strconcat(mean, recording->runs > 1 ? " a run" : "", NULL);
         describe_selection(screen, view->selections[side], NULL, detail);
     }
 }
@@ -164,7 +162,9 @@ static void print_basis(const Screen *screen, const DiffView *view)
                    "--repeat %u too.",
                    old_runs == 1 ? "OLD" : "NEW", MAX(old_runs, new_runs));
     else
-        screen_say(screen, STYLE_FAINT, "Noise is from the spread between runs.");
+        screen_say(screen, STYLE_FAINT,
+                   "Noise is from the spread between runs. It misses a drift in the machine's "
+                   "speed from one recording to the next.");
     for (int side = OLD; side < SIDES; side++)
         if (recording_of(view, side)->partial_run)
             screen_say(screen, STYLE_WARM, "The last run of %s did not finish, and is left out.",

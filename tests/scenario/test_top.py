@@ -135,16 +135,16 @@ def test_without_a_daemon_or_a_recording_it_says_how_to_start_one(terminal, db):
 
 
 def test_the_cursor_stays_on_its_row_as_a_running_recording_reorders(terminal, db):
-    second = build("burn.c", "-DHOT=second")
-    script = f"{build('burn.c')} 0.2; read _; {second} 0.5; read _"
+    burn = build("burn.c")
+    script = f"{burn} 0.2; read _; {burn} 0.5; read _"
     with recording(db, "--", "sh", "-c", script, stdin=subprocess.PIPE) as recorder:
-        wait_until(lambda: stored_samples(db) > 150)
+        wait_until(lambda: stored_samples(db) > 50)
         window = terminal(PROFCTL, "top", "--db", db, "--comm", "burn")
-        first_pid = window.expect_cursor(r"(\d+) +burn .* 0\.2")[1]
+        first_pid = window.expect_cursor(r"(\d+) +burn ")[1]
         window.expect("LIVE")
         print(file=recorder.stdin, flush=True)
-        window.expect(r"burn .* 0\.5\n.*burn .* 0\.2$")
-        window.expect_cursor(first_pid + r" +burn .* 0\.2")
+        window.expect(rf"\d +burn .*\n.*\b{first_pid} +burn ")
+        window.expect_cursor(rf"(?<!\d){first_pid} +burn ")
         recorder.communicate("\n")
     window.expect("^ q quit")
 

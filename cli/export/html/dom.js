@@ -1,7 +1,7 @@
 /* Builds the page's elements. Strings only ever become text, never markup. */
-/* exported find, make, linkButton */
+/* exported query, make, linkButton */
 
-function find(selector) {
+function query(selector) {
   return document.querySelector(selector);
 }
 

@@ -1,5 +1,5 @@
 /* What profctl explain says, from its JSON. */
-/* global find, make, linkButton */
+/* global query, make, linkButton */
 /* exported showFindings */
 
 function placeLine(place, onOpen) {
@@ -8,27 +8,24 @@ function placeLine(place, onOpen) {
     make("code", "cut", place.text && place.text.trim()));
 }
 
-function reasons(finding) {
-  return [["Evidence", finding.evidence], ["Remedy", finding.remedy]].map(
-    ([label, text]) => make("p", "", make("b", "", `${label}. `), text));
-}
-
 function costCard(finding, weights, onOpen) {
   const [first, ...others] = finding.places.map(place => placeLine(place, onOpen));
   const share = make("strong", "", weights.share(finding.weight_ns));
   share.title = weights.amount(finding.weight_ns);
   return make("article", "finding panel", share, make("h3", "", finding.title), first,
-    make("details", "", make("summary", "", "Evidence and remedy"), ...others, ...reasons(finding)));
+    make("p", "", finding.remedy),
+    make("details", "", make("summary", "", "Evidence"), ...others, make("p", "", finding.evidence)));
 }
 
 function caveatLine(finding, weights) {
   const summary = `${finding.title} (affects ${weights.share(finding.weight_ns)})`;
-  return make("details", "caution", make("summary", "", summary), ...reasons(finding));
+  return make("details", "caution", make("summary", "", summary),
+    make("p", "", `${finding.evidence} ${finding.remedy}`));
 }
 
 /* `onOpen` gets the place that was chosen. */
 function showFindings(findings, weights, onOpen) {
   const costs = findings.filter(each => !each.caveat).map(each => costCard(each, weights, onOpen));
   const caveats = findings.filter(each => each.caveat).map(each => caveatLine(each, weights));
-  find("#findings").append(...costs.length ? [make("div", "costs", ...costs)] : [], ...caveats);
+  query("#findings").append(...costs.length ? [make("div", "costs", ...costs)] : [], ...caveats);
 }

@@ -1,42 +1,44 @@
 /* The flame graph's state, and what the pointer and the keys do to it. Callers are above. */
-/* global find, make, ROW_HEIGHT, layOutFlame, paintFlame */
+/* global query, make, ROW_HEIGHT, layOutFlame, paintFlame */
 /* exported FlameGraph */
 
 const ROWS_AHEAD = 60;
-const LEAST_ROWS = 8;
+const LEAST_ROWS = 10;
+const SLIVER_WIDTH = 6;
 const MOST_SHARE_OF_WINDOW = 0.44;
 
 class FlameGraph {
   /* `onOpen` gets the frame that was clicked. */
   constructor(stacks, weights, onOpen) {
     Object.assign(this, { stacks, weights, onOpen, test: null });
-    this.scroller = find("#scroller");
-    this.canvas = find("canvas");
+    this.scroller = query("#scroller");
+    this.canvas = query("canvas");
     this.roots = { topDown: stacks.topDown(), inverted: stacks.inverted() };
     this.fitWindow();
     this.invert(false);
 
     this.canvas.addEventListener("mousemove", event => this.hover(event));
-    this.canvas.addEventListener("mouseleave", () => find("#tooltip").hidden = true);
+    this.canvas.addEventListener("mouseleave", () => query("#tooltip").hidden = true);
     this.canvas.addEventListener("click", event => this.open(this.frameAt(event)));
     this.scroller.addEventListener("keydown", event => this.press(event));
     this.scroller.addEventListener("scroll", () => this.draw());
-    find("#invert").addEventListener("click", () => this.invert(!this.isInverted));
-    find("#reset").addEventListener("click", () => this.reset());
+    query("#invert").addEventListener("click", () => this.invert(!this.isInverted));
+    query("#reset").addEventListener("click", () => this.reset());
     addEventListener("resize", () => this.fitWindow());
     new ResizeObserver(() => this.draw()).observe(this.scroller);
   }
 
-  /* The height does not change with the zoom, so that nothing moves under the pointer. */
+  /* The height does not change with the zoom, so that nothing moves under the pointer. Rows that
+   * have only slivers are left to scrolling. */
   fitWindow() {
     const most = Math.floor(innerHeight * MOST_SHARE_OF_WINDOW / ROW_HEIGHT);
-    const rows = layOutFlame(this.roots.topDown, this.scroller.clientWidth, most).length;
+    const rows = layOutFlame(this.roots.topDown, this.scroller.clientWidth / SLIVER_WIDTH, most).length;
     this.scroller.style.height = `${Math.max(rows, LEAST_ROWS) * ROW_HEIGHT}px`;
   }
 
   invert(isInverted) {
     this.isInverted = isInverted;
-    find("#invert").setAttribute("aria-pressed", isInverted);
+    query("#invert").setAttribute("aria-pressed", isInverted);
     this.reset();
   }
 
@@ -54,7 +56,7 @@ class FlameGraph {
   open(frame) {
     if (!frame)
       return;
-    find("#tooltip").hidden = true;
+    query("#tooltip").hidden = true;
     this.zoomed = frame;
     this.moveTo(frame);
     this.onOpen(frame);
@@ -65,19 +67,19 @@ class FlameGraph {
     const y = frame.depth * ROW_HEIGHT;
     this.cursor = frame;
     scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, y + ROW_HEIGHT - scroller.clientHeight), y);
-    find("#frame").textContent = `${frame.function.name}: ${this.weights.both(frame.total)}` +
+    query("#frame").textContent = `${frame.function.name}: ${this.weights.both(frame.total)}` +
       (frame.parent ? "" : `. ${this.isInverted ? "Callees" : "Callers"} are above.`);
-    find("#reset").disabled = !this.zoomed.parent;
+    query("#reset").disabled = !this.zoomed.parent;
     this.draw();
   }
 
   draw() {
     const { scrollTop: top, clientWidth: width, clientHeight: height } = this.scroller;
     this.rows = layOutFlame(this.zoomed, width, (top + height) / ROW_HEIGHT + ROWS_AHEAD);
-    find("#extent").style.height = `${this.rows.length * ROW_HEIGHT}px`;
-    const { rows, zoomed, test } = this;
+    query("#extent").style.height = `${this.rows.length * ROW_HEIGHT}px`;
+    const { rows, zoomed, test, weights } = this;
     const cursor = this.cursor.parent ? this.cursor : null;
-    paintFlame(this.canvas, { rows, zoomed, cursor, test, top, width, height });
+    paintFlame(this.canvas, { rows, zoomed, cursor, test, weights, top, width, height });
   }
 
   frameAt(event) {
@@ -88,7 +90,7 @@ class FlameGraph {
 
   hover(event) {
     const frame = this.frameAt(event);
-    const tooltip = find("#tooltip");
+    const tooltip = query("#tooltip");
     tooltip.hidden = !frame;
     this.canvas.style.cursor = frame ? "pointer" : "";
     if (!frame)

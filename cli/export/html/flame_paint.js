@@ -27,6 +27,18 @@ function fitLabel(name, columns) {
   return name.length <= columns ? name : `${name.slice(0, columns - 1)}…`;
 }
 
+/* The share goes at the right end, if the whole name leaves room for it. */
+function paintLabel(context, view, { frame, x, width }, y) {
+  const columns = Math.floor((width - 2 * TEXT_INSET) / view.columnWidth);
+  if (columns < 3)
+    return;
+  const { name } = frame.function;
+  context.fillText(fitLabel(name, columns), x + TEXT_INSET, y, width - 2 * TEXT_INSET);
+  const share = view.weights.share(frame.total);
+  if (name.length + share.length + 2 <= columns)
+    context.fillText(share, x + width - TEXT_INSET - share.length * view.columnWidth, y);
+}
+
 function paintBox(context, theme, view, box, y) {
   const { frame, x } = box;
   const width = box.width - Math.min(1, box.width / 4);
@@ -39,15 +51,12 @@ function paintBox(context, theme, view, box, y) {
     context.strokeStyle = theme("--text");
     context.strokeRect(x + 1, y + 1, Math.max(width - 2, 0), ROW_HEIGHT - 3);
   }
-  const columns = Math.floor((width - 2 * TEXT_INSET) / view.columnWidth);
-  if (frame && columns >= 3) {
-    context.fillStyle = theme(faded ? "--faint" : "--box-text");
-    context.fillText(fitLabel(frame.function.name, columns), x + TEXT_INSET, y + ROW_HEIGHT / 2,
-      width - TEXT_INSET);
-  }
+  context.fillStyle = theme(faded ? "--faint" : "--box-text");
+  if (frame)
+    paintLabel(context, view, box, y + ROW_HEIGHT / 2);
 }
 
-/* `view` has rows, zoomed, cursor, test (of a search, or null), top, width and height. */
+/* `view` has rows, zoomed, cursor, test (of a search, or null), weights, top, width and height. */
 function paintFlame(canvas, view) {
   const style = getComputedStyle(canvas);
   const known = {};

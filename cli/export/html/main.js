@@ -1,10 +1,10 @@
 /* Unpacks the data, and joins the parts of the page. */
-/* global find, make, Weights, Stacks, FlameGraph, FunctionTable, SourcePane, showFindings */
+/* global query, make, Weights, Stacks, FlameGraph, FunctionTable, SourcePane, showFindings */
 
 const SOURCE_IN_SIGHT = 260;
 
 async function unpackData() {
-  const text = atob(find("#data").textContent);
+  const text = atob(query("#data").textContent);
   const bytes = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
@@ -22,17 +22,17 @@ function linkFunctions({ functions, files }) {
 function describe({ about, files }, least, weights) {
   const [caption, ...warnings] = about.caption;
   const day = new Date(about.startMs).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  find("#caption").textContent = `${caption} · ${day}`;
+  query("#caption").textContent = `${caption} · ${day}`;
   if (least) {
     warnings.push(`To keep this page small, calls under ${weights.amount(least)} are merged into ` +
       "[small calls], which the graph's search and inversion cannot see into. Their callers' totals, " +
       "the table and the source count them all.");
   }
-  find("#warnings").append(...warnings.map(text => make("p", "caution", text)));
+  query("#warnings").append(...warnings.map(text => make("p", "caution", text)));
   const included = files.filter(file => file.excerpts.length).map(file => file.path);
-  find("#contents").textContent = `Made by profd ${about.version}. This page holds excerpts of ` +
+  query("#contents").textContent = `Made by profd ${about.version}. This page holds excerpts of ` +
     `${included.length} source file${included.length === 1 ? "" : "s"}.`;
-  find("#included").textContent = included.join("\n");
+  query("#included").textContent = included.join("\n");
 }
 
 /* Follows the system until the button is used. */
@@ -40,11 +40,11 @@ function manageTheme(onChange) {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const set = isDark => {
     document.documentElement.dataset.theme = isDark ? "dark" : "light";
-    find("#theme").textContent = isDark ? "Light" : "Dark";
+    query("#theme").textContent = isDark ? "Light" : "Dark";
     onChange();
   };
   system.addEventListener("change", () => set(system.matches));
-  find("#theme").addEventListener("click", () => set(document.documentElement.dataset.theme !== "dark"));
+  query("#theme").addEventListener("click", () => set(document.documentElement.dataset.theme !== "dark"));
   set(system.matches);
 }
 
@@ -56,13 +56,13 @@ class Report {
     const weights = this.weights = new Weights(profile.about, stacks.total[0]);
     describe(profile, columns.least, weights);
     showFindings(profile.findings, weights, place => this.openPlace(place));
-    find("main").hidden = false;
+    query("main").hidden = false;
     this.source = new SourcePane(stacks, weights, (each, node) => this.open(each, node));
     this.table = new FunctionTable(this.functions, weights, each => this.open(each));
     this.flame = new FlameGraph(stacks, weights, frame => this.open(frame.function, frame.node));
     if (this.table.sorted.length)
       this.show(this.table.sorted[0]);
-    find("#search").addEventListener("input", event => this.search(event.target.value));
+    query("#search").addEventListener("input", event => this.search(event.target.value));
     addEventListener("keydown", event => this.press(event));
   }
 
@@ -76,7 +76,7 @@ class Report {
     if (!each || !each.total)
       return;
     this.show(each, node, target);
-    const { top } = find("#source").getBoundingClientRect();
+    const { top } = query("#source").getBoundingClientRect();
     scrollBy(0, top < 0 ? top : Math.max(top + SOURCE_IN_SIGHT - innerHeight, 0));
   }
 
@@ -91,7 +91,7 @@ class Report {
     const wanted = text.trim().toLowerCase();
     const found = new Set(this.functions.filter(each => each.name.toLowerCase().includes(wanted)));
     const test = wanted ? each => found.has(each) : null;
-    find("#matches").textContent =
+    query("#matches").textContent =
       test ? `Matches ${this.weights.both(this.stacks.weightOf(this.stacks.outermost(test)))}` : "";
     this.flame.search(test);
     this.table.search(test);
@@ -99,13 +99,13 @@ class Report {
 
   press(event) {
     const action = new Map([
-      ["/", () => find("#search").select()],
-      ["i", () => find("#invert").click()],
-      ["f", () => find("#scroller").focus()],
+      ["/", () => query("#search").select()],
+      ["i", () => query("#invert").click()],
+      ["f", () => query("#scroller").focus()],
     ]).get(event.key);
     if (event.target.matches("input")) {
       if (event.key === "Enter")
-        find("#scroller").focus();
+        query("#scroller").focus();
     } else if (action && !event.altKey && !event.ctrlKey && !event.metaKey) {
       event.preventDefault();
       action();
@@ -119,7 +119,7 @@ async function start() {
   try {
     report = new Report(await unpackData());
   } catch (error) {
-    find("#caption").textContent =
+    query("#caption").textContent =
       `This report cannot be shown (${error.message}); open a whole copy in a browser from 2023 or later.`;
     throw error;
   }

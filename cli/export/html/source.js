@@ -1,5 +1,5 @@
 /* One function's costs, callers and annotated source. sources.h has the layout of a file. */
-/* global find, make, linkButton, highlightLines */
+/* global query, make, linkButton, highlightLines */
 /* exported SourcePane */
 
 const CONTEXT_LINES = 3;
@@ -31,7 +31,7 @@ function linesOf({ file, first, last }) {
 class SourcePane {
   /* `onOpen` gets a caller that was chosen, and a node of it. */
   constructor(stacks, weights, onOpen) {
-    Object.assign(this, { stacks, weights, onOpen, pane: find("#source") });
+    Object.assign(this, { stacks, weights, onOpen, pane: query("#source") });
   }
 
   /* For code without source, it shows the nearest caller that has some: on the way from `node`, or

@@ -1,5 +1,5 @@
 /* The sortable table of functions. */
-/* global find, make */
+/* global query, make */
 /* exported FunctionTable */
 
 const ROWS_AT_ONCE = 100;
@@ -14,12 +14,12 @@ class FunctionTable {
   constructor(functions, weights, onOpen) {
     Object.assign(this, { weights, onOpen, test: null, current: null, limit: ROWS_AT_ONCE });
     this.sorted = functions.filter(Boolean).sort((a, b) => heatOf(b) - heatOf(a) || b.total - a.total);
-    this.body = find("#functions tbody");
+    this.body = query("#functions tbody");
     this.headings = [...document.querySelectorAll("#functions th")];
     for (const heading of this.headings)
       heading.addEventListener("click", () => this.sortBy(heading));
     this.body.addEventListener("keydown", event => this.press(event));
-    find("#more").addEventListener("click", () => {
+    query("#more").addEventListener("click", () => {
       this.limit *= 4;
       this.draw();
     });
@@ -75,8 +75,8 @@ class FunctionTable {
     this.shown.forEach((each, index) => rows.append(this.row(each, index)));
     this.body.replaceChildren(rows);
     this.mark(this.current);
-    find("#more").hidden = matching.length <= this.limit;
-    find("#count").textContent =
+    query("#more").hidden = matching.length <= this.limit;
+    query("#count").textContent =
       `${this.shown.length.toLocaleString("en-US")} of ${matching.length.toLocaleString("en-US")}`;
   }
 }
