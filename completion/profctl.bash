@@ -32,6 +32,7 @@ _profctl_value()
             _profctl_offer "function line file module symbol process thread unit host"
         fi
         ;;
+    --format) _profctl_offer "$(sed -En '/^Formats:/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$help")" ;;
     --sort) _profctl_offer "self own total" ;;
     --recording) _profctl_recordings ;;
     --pid | -p) _pids ;;

@@ -8,10 +8,12 @@ TIDY := $(addprefix tidy/,$(filter %.c %.cpp,$(C_FILES)))
 
 .PHONY: lint format
 
+# Only Debian's own build of Node.js finds Debian's modules without NODE_PATH.
 lint: $(TIDY)
 	@clang-format --dry-run -Werror $(C_FILES)
 	shellcheck $(SCRIPTS)
 	flake8
+	NODE_PATH=/usr/share/nodejs eslint --format unix cli/export/html
 
 format:
 	@clang-format -i $(C_FILES)

@@ -108,5 +108,8 @@ def test_values_are_completed(prefix, db):
     harness.profctl("record", "--db", db, "--name", "before", "--", "true")
     assert completions(prefix, f"profctl report --db {db} --recording ") == {"1", "before"}
     assert completions(prefix, "profctl report --by f") == {"file", "function"}
+    assert completions(prefix, f"profctl diff --db {db} b") == {"before"}
+    assert {"html", "svg", "folded"} <= completions(prefix, "profctl export --format ")
+    assert completions(prefix, "profctl export --format prof") == set()
     assert completions(prefix, "profctl report --since ") == set()
     assert db.name in completions(prefix, "profctl report --db prof")
