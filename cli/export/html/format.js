@@ -2,6 +2,7 @@
 /* global make */
 /* exported Weights */
 
+const LEAST_BAR_PERCENT = 4;
 const DURATION_UNITS = [
   ["ms", 1e6, 999.5], ["s", 1e9, 120], ["min", 60e9, 120], ["h", 3600e9, 48], ["d", 86400e9, Infinity],
 ];
@@ -36,7 +37,8 @@ class Weights {
   /* A table cell with a bar. */
   cell(weight) {
     const cell = make("td", "share", this.share(weight));
-    cell.style.setProperty("--part", `${100 * weight / this.whole}%`);
+    const percent = 100 * weight / this.whole;
+    cell.style.setProperty("--part", `${percent < LEAST_BAR_PERCENT ? 0 : percent}%`);
     cell.title = weight ? this.amount(weight) : "";
     return cell;
   }
