@@ -116,15 +116,19 @@ bool name_ends_in(const char *whole, const char *separator, const char *end)
 static size_t distance_within(const char *wanted, const char *name)
 {
     size_t length = strlen(wanted), best = length;
-    g_autofree size_t *edits = g_new(size_t, length + 1);
+    g_autofree char *typed = g_ascii_strdown(wanted, -1), *text = g_ascii_strdown(name, -1);
+    /* The last three columns of the table, in turn. Two swapped letters are one edit. */
+    g_autofree size_t *columns = g_new0(size_t, 3 * (length + 1));
     for (size_t i = 0; i <= length; i++)
-        edits[i] = i;
-    for (; *name; name++) {
-        size_t diagonal = 0;
+        columns[i] = i;
+    for (size_t j = 0; text[j]; j++) {
+        const size_t *older = columns + (j + 2) % 3 * (length + 1);
+        const size_t *old = columns + j % 3 * (length + 1);
+        size_t *edits = columns + (j + 1) % 3 * (length + 1);
         for (size_t i = 1; i <= length; i++) {
-            size_t changed = diagonal + (g_ascii_tolower(wanted[i - 1]) != g_ascii_tolower(*name));
-            diagonal = edits[i];
-            edits[i] = MIN(changed, MIN(edits[i], edits[i - 1]) + 1);
+            edits[i] = MIN(old[i - 1] + (typed[i - 1] != text[j]), MIN(old[i], edits[i - 1]) + 1);
+            if (i > 1 && j > 0 && typed[i - 1] == text[j - 1] && typed[i - 2] == text[j])
+                edits[i] = MIN(edits[i], older[i - 2] + 1);
         }
         best = MIN(best, edits[length]);
     }

@@ -33,6 +33,8 @@ _profctl_value()
         fi
         ;;
     --format) _profctl_offer "$(sed -En '/^Formats:/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$help")" ;;
+    --format) _profctl_offer "$(sed -En '/^Formats:/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$help")" ;;
+    --state) _profctl_offer "cpu blocked runnable all" ;;
     --sort) _profctl_offer "self own total" ;;
     --recording) _profctl_recordings ;;
     --pid | -p) _pids ;;

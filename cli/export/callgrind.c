@@ -57,6 +57,9 @@ static gboolean record_equal(const void *left, const void *right)
 
 static void add_record(GHashTable *records, Record record)
 {
+    /* gprof2dot divides by the cost of calls. */
+    if (!record.weight_ns)
+        return;
     Record *known = g_hash_table_lookup(records, &record);
     if (known)
         known->weight_ns += record.weight_ns;
@@ -87,8 +90,7 @@ static GHashTable *sum_records(const Breakdown *functions)
             add_record(records, call);
             call = record_at(functions, frame, 0);
         }
-        if (node->self_ns)
-            add_record(records, record_at(functions, location->innermost, node->self_ns));
+        add_record(records, record_at(functions, location->innermost, node->self_ns));
     }
     return records;
 }

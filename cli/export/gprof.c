@@ -1,7 +1,8 @@
 /* gprof's flat profile and call graph, as text.
  *
  * Calls are not counted, so an arc's count is its samples. A reader that splits a function's time
- * among its callers by their counts then gets the measured split.
+ * among its callers by their counts then gets the measured split. For the same reason one root
+ * calls whatever begins a stack: clone() begins a thread's, and is also called for a moment.
  */
 #include "analysis/call_graph.h"
 #include "cli/export/writers.h"
@@ -10,6 +11,9 @@
 #include "common/text.h"
 
 #include <inttypes.h>
+
+#define ROOT_LABEL "[all] [0]\n"
+#define END_OF_ENTRY "-----------------------------------------------\n"
 
 typedef struct {
     const CallGraph *graph;
@@ -40,6 +44,10 @@ static void put_name(const Writer *writer, uint32_t function)
 
 static void put_label(const Writer *writer, uint32_t index)
 {
+    if (index == NO_CALLER) {
+        fputs(ROOT_LABEL, writer->stream);
+        return;
+    }
     const GraphEntry *entry = &writer->graph->entries[index];
     if (!entry->members)
         put_name(writer, index);
@@ -82,14 +90,14 @@ static void put_flat_profile(const Writer *writer, const char *unit)
     }
 }
 
-/* Of the calls from other functions; for a cycle or one of its members, from outside the cycle. */
+/* For a cycle or one of its members, only the calls from outside the cycle. */
 static int64_t count_calls(const Writer *writer, uint32_t index)
 {
     const GArray *callers = writer->graph->entries[index].callers;
     int64_t count = 0;
     for (unsigned i = 0; i < callers->len; i++) {
         const Arc *arc = &g_array_index(callers, Arc, i);
-        if (arc->caller != NO_CALLER && !arc_is_within_cycle(writer->graph, arc))
+        if (!arc_is_within_cycle(writer->graph, arc))
             count += call_tree_samples_for(writer->tree, arc->total_ns);
     }
     return count;
@@ -116,10 +124,7 @@ static void put_figures(const Writer *writer, uint32_t index, int64_t calls, int
     const GraphEntry *entry = &writer->graph->entries[index];
     put_weight(writer, entry->self_ns);
     put_weight(writer, entry->total_ns - entry->self_ns);
-    if (calls || indent)
-        fprintf(writer->stream, " %9" PRId64 "%*s", calls, 11 + indent, "");
-    else
-        fprintf(writer->stream, "%21s", "");
+    fprintf(writer->stream, " %9" PRId64 "%*s", calls, 11 + indent, "");
     put_label(writer, index);
 }
 
@@ -136,10 +141,7 @@ static void put_function(const Writer *writer, uint32_t index, const int64_t *ca
     const GraphEntry *entry = &writer->graph->entries[index];
     for (unsigned i = entry->callers->len; i-- > 0;) {
         const Arc *arc = &g_array_index(entry->callers, Arc, i);
-        if (arc->caller == NO_CALLER)
-            fprintf(writer->stream, "%62s<spontaneous>\n", "");
-        else
-            put_arc(writer, arc, arc->caller, calls);
+        put_arc(writer, arc, arc->caller, calls);
     }
     put_primary_line(writer, index, calls);
     for (unsigned i = 0; i < entry->callees->len; i++) {
@@ -159,6 +161,24 @@ static void put_cycle(const Writer *writer, uint32_t index, const int64_t *calls
     }
 }
 
+static void put_root(const Writer *writer, const int64_t *calls)
+{
+    fprintf(writer->stream, "%62s<spontaneous>\n%-7s 100.0", "", "[0]");
+    put_weight(writer, 0);
+    put_weight(writer, writer->tree->weight_ns);
+    fprintf(writer->stream, "%21s" ROOT_LABEL, "");
+    for (unsigned i = 0; i < writer->graph->ranked->len; i++) {
+        const GraphEntry *entry =
+            &writer->graph->entries[g_array_index(writer->graph->ranked, uint32_t, i)];
+        for (unsigned j = 0; !entry->members && j < entry->callers->len; j++) {
+            const Arc *arc = &g_array_index(entry->callers, Arc, j);
+            if (arc->caller == NO_CALLER)
+                put_arc(writer, arc, arc->callee, calls);
+        }
+    }
+    fputs(END_OF_ENTRY, writer->stream);
+}
+
 static void put_call_graph(const Writer *writer)
 {
     const CallGraph *graph = writer->graph;
@@ -168,10 +188,11 @@ static void put_call_graph(const Writer *writer)
     fputs("\f\nCall graph (`called' is in samples: calls were not counted)\n\n"
           "index  % time        self    children    called           name\n",
           writer->stream);
+    put_root(writer, calls);
     for (unsigned i = 0; i < graph->ranked->len && !ferror(writer->stream); i++) {
         uint32_t index = g_array_index(graph->ranked, uint32_t, i);
         (graph->entries[index].members ? put_cycle : put_function)(writer, index, calls);
-        fputs("-----------------------------------------------\n", writer->stream);
+        fputs(END_OF_ENTRY, writer->stream);
     }
     fputs("\f\n", writer->stream);
 }

@@ -96,14 +96,6 @@ def test_a_place_from_the_summary_names_its_file(db):
     assert SPIN in read(db, "annotate", re.search(r"spin\.c:\d+", summary)[0])
 
 
-def test_a_go_function_goes_by_its_name_without_the_package(db):
-    record_sources(db, "go build -o a.out", {"spin.go": """package main
-        var sum int
-        func work() { for i := 0; i < 100000000; i++ { sum += i } }
-        func main() { work() }"""})
-    assert read_json(db, "annotate", "work")["name"] == "main.work"
-
-
 def test_a_recursive_function_is_not_told_to_be_inlined(db):
     record_sources(db, "gcc -O1 -g", {"fib.c": """
         long fib(long n) {

@@ -61,3 +61,14 @@ def test_a_busy_runtime_has_complete_stacks(db):
     switches = {"runtime.systemstack", "runtime.asmcgocall", "runtime.cgocallback", "time.now",
                 "runtime.nanotime1", "runtime.sigreturn", "__restore_rt", "gogo"}
     assert {names[-2] for names in stacks.values() if names[-1] == "[truncated]"} <= switches
+
+
+def test_a_function_goes_by_its_name_without_the_package(db, tmp_path):
+    (tmp_path / "spin.go").write_text("""package main
+        var sum int
+        func work() { for i := 0; i < 100000000; i++ { sum += i } }
+        func main() { work() }""")
+    harness.run("go", "build", "-o", "spin", "spin.go")
+    harness.record(db, "./spin")
+    annotation = harness.profctl("annotate", "--db", db, "--json", "work").stdout
+    assert json.loads(annotation)["name"] == "main.work"
