@@ -1,5 +1,7 @@
 """explain: each finding, on a program that must raise it and on a similar one that must not."""
+import os
 import shutil
+import subprocess
 import types
 
 import pytest
@@ -28,8 +30,10 @@ WITHOUT_DEBUG_FILES = ["unshare", "--mount", "sh", "-c",
 
 @pytest.fixture(scope="module")
 def slips():
-    with harness.public_directory() as folder:
+    with harness.public_directory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
         result = record(folder / "slips.db", build("slips.cpp"), *MODES, freq=3000)
+        patch.undo()
         yield types.SimpleNamespace(db=folder / "slips.db", summary=result.stderr)
 
 
@@ -63,6 +67,31 @@ def test_the_text_fits_80_columns(slips, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     lines = profctl("explain", "--db", slips.db).stdout.splitlines()
     assert lines[0].startswith("Recording 1") and max(map(len, lines)) <= 80
+
+
+def test_very_long_names_fit_80_columns_in_explain_and_diff(db, monkeypatch):
+    name = "a_long_name_" * 12
+    with open(f"{name}.cpp", "w") as source:
+        source.write(f"""#include "burn.h"
+            namespace {name} {{ FRAME void {name}() {{ char *volatile p = new char; delete p; }} }}
+            int main() {{ while (cpu_now() < 0.1) for (int i = 9999; i--;) {name}::{name}(); }}""")
+    run("g++", "-O2", "-g", "-I", WORKLOADS, "-o", name, source.name)
+    for _ in range(2):
+        record(db, f"./{name}")
+    monkeypatch.setenv("COLUMNS", "80")
+    for words in ["explain"], ["diff", 1, 2], ["diff", 1, 2, "--by", "line"]:
+        lines = profctl(*words, "--db", db).stdout.splitlines()
+        assert "long_name" in "".join(lines[2:]) and max(map(len, lines)) <= 80, lines
+
+
+@pytest.mark.parametrize("words", ["explain", "export --format html", "export --format svg"])
+def test_a_closed_pipe_is_no_error(slips, words):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer) as pipe:
+        result = subprocess.run([harness.PROFCTL, *words.split(), "--db", slips.db], stdout=pipe,
+                                stderr=subprocess.PIPE, restore_signals=False)
+    assert (result.returncode, result.stderr) == (0, b"")
 
 
 def test_the_hidden_copy_comes_first_even_without_the_symbols_of_libc(db):
