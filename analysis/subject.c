@@ -158,11 +158,18 @@ static bool check_one_meaning(const Profile *profile, const Matcher *matcher, GP
         g_autofree char *list = g_strjoinv(", ", (char **)meanings->pdata);
         return fail(error, "%s is ambiguous; name one of: %s", matcher_name(matcher), list);
     }
+    return true;
+}
+
+static bool check_lines(const Profile *profile, const Matcher *matcher, GPtrArray *fits,
+                        GError **error)
+{
     g_autofree char *context = g_strdup_printf("no lines for %s", matcher_name(matcher));
     return home_frame(fits)->file || fail_without_lines(profile, fits->pdata[0], context, error);
 }
 
-Subject *subject_find(const CallTree *tree, const char *name, const char *where, GError **error)
+static Subject *find(const CallTree *tree, const char *name, const char *where, bool needs_lines,
+                     GError **error)
 {
     const Profile *profile = tree->profile;
     g_autoptr(Matcher) matcher = matcher_new(name);
@@ -173,7 +180,8 @@ Subject *subject_find(const CallTree *tree, const char *name, const char *where,
         fail_unknown(profile, matcher, frames, where, error);
         return NULL;
     }
-    if (!check_one_meaning(profile, matcher, fits, is_file, error))
+    if (!check_one_meaning(profile, matcher, fits, is_file, error) ||
+        (needs_lines && !check_lines(profile, matcher, fits, error)))
         return NULL;
 
     const ProfileFrame *home = home_frame(fits);
@@ -191,6 +199,17 @@ Subject *subject_find(const CallTree *tree, const char *name, const char *where,
     }
     subject->total_ns = subject_time_under(tree, subject->frames);
     return subject;
+}
+
+Subject *subject_find(const CallTree *tree, const char *name, const char *where, GError **error)
+{
+    return find(tree, name, where, true, error);
+}
+
+Subject *subject_find_code(const CallTree *tree, const char *name, const char *where,
+                           GError **error)
+{
+    return find(tree, name, where, false, error);
 }
 
 void subject_free(Subject *subject)

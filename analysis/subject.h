@@ -20,6 +20,9 @@ typedef struct {
  * file are one subject. Only sampled code counts.
  * `where` names the profile in messages, which list the nearest matches. */
 Subject *subject_find(const CallTree *tree, const char *name, const char *where, GError **error);
+/* The same, but a function needs no lines. `file` is NULL if it has none. */
+Subject *subject_find_code(const CallTree *tree, const char *name, const char *where,
+                           GError **error);
 void subject_free(Subject *subject);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)
 

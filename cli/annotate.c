@@ -1,5 +1,5 @@
 /* profctl annotate: the source with its cost. */
-#include "cli/annotation.h"
+#include "cli/annotate/instructions.h"
 #include "cli/describe.h"
 #include "cli/selection_options.h"
 #include "cli/source_warnings.h"
@@ -34,27 +34,63 @@ static json_t *advice_json(const OverheadAdvice *advice)
                      (json_int_t)function->cost.total_ns, "text", json_text(text));
 }
 
-static void print_json(const Annotation *annotation)
+/* Takes `members`. */
+static void print_json(const Annotation *annotation, json_t *members)
 {
-    const Listing *listing = annotation->listing;
     const Subject *subject = annotation->subject;
-    json_t *lines = json_array(), *advice = json_array(), *warnings = json_array();
-    for (unsigned i = 0; i < listing->lines->len; i++)
-        json_array_append_new(lines, line_json(annotation, listing->lines->pdata[i]));
-    for (unsigned i = 0; i < listing->advice->len; i++)
-        json_array_append_new(advice,
-                              advice_json(&g_array_index(listing->advice, OverheadAdvice, i)));
+    json_t *warnings = json_array();
     for (unsigned i = 0; i < annotation->warnings->len; i++)
         json_array_append_new(warnings, json_text(annotation->warnings->pdata[i]));
 
     g_autoptr(json_t) document = selection_json(annotation->selection);
     json_object_update_new(
-        document, json_pack("{ss so so sI so so so}", "file", subject->file, "name",
-                            json_text(subject->function), "source",
-                            json_text(annotation->source ? annotation->source->path : NULL),
-                            "total_ns", (json_int_t)subject->total_ns, "lines", lines, "advice",
-                            advice, "warnings", warnings));
+        document,
+        json_pack("{ss? so so sI so}", "file", subject->file, "name", json_text(subject->function),
+                  "source", json_text(annotation->source ? annotation->source->path : NULL),
+                  "total_ns", (json_int_t)subject->total_ns, "warnings", warnings));
+    json_object_update_new(document, members);
     weight_json_print(selection_recording(annotation->selection), document);
+}
+
+static json_t *listing_json(const Annotation *annotation)
+{
+    const Listing *listing = annotation->listing;
+    json_t *lines = json_array(), *advice = json_array();
+    for (unsigned i = 0; i < listing->lines->len; i++)
+        json_array_append_new(lines, line_json(annotation, listing->lines->pdata[i]));
+    for (unsigned i = 0; i < listing->advice->len; i++)
+        json_array_append_new(advice,
+                              advice_json(&g_array_index(listing->advice, OverheadAdvice, i)));
+    return json_pack("{so so}", "lines", lines, "advice", advice);
+}
+
+static void show_lines(Annotation annotation, bool json, bool whole)
+{
+    g_autoptr(Listing) listing = listing_new(annotation.selection->tree, annotation.subject);
+    annotation.listing = listing;
+    if (json) {
+        print_json(&annotation, listing_json(&annotation));
+        return;
+    }
+    g_auto(Screen) screen = screen_open_paged();
+    annotation_print_text(&screen, &annotation, whole);
+}
+
+static bool show_instructions(const Annotation *annotation, const SelectionOptions *options,
+                              bool whole, GError **error)
+{
+    g_autoptr(Instructions) instructions =
+        instructions_new(annotation, (const char *const *)options->source_directories,
+                         whole || options->json, error);
+    if (!instructions)
+        return false;
+    if (options->json) {
+        print_json(annotation, json_pack("{so}", "functions", instructions_json(instructions)));
+        return true;
+    }
+    g_auto(Screen) screen = screen_open_paged();
+    instructions_print_text(&screen, instructions, whole);
+    return true;
 }
 
 int verb_annotate(int argc G_GNUC_UNUSED, char **argv, GError **error)
@@ -66,12 +102,15 @@ int verb_annotate(int argc G_GNUC_UNUSED, char **argv, GError **error)
                    "OWN is the time on a line, with the library code that it calls or inlines.\n"
                    "TOTAL adds your own functions that it calls.",
         .examples = "Examples:\n  profctl annotate server.cpp\n"
+                    "  profctl annotate --asm checksum\n"
                     "  profctl annotate --source-dir ~/src/server Parser::next\n",
         .min_operands = 1,
         .max_operands = 1,
     };
-    gboolean whole = false;
+    gboolean whole = false, as_instructions = false;
     const GOptionEntry entries[] = {
+        {"asm", 0, 0, G_OPTION_ARG_NONE, &as_instructions, "Show instructions under their lines",
+         NULL},
         {"full", 0, 0, G_OPTION_ARG_NONE, &whole, "Also show the lines far from any cost", NULL},
         G_OPTION_ENTRY_NULL,
     };
@@ -84,22 +123,22 @@ int verb_annotate(int argc G_GNUC_UNUSED, char **argv, GError **error)
     if (!selection)
         return 1;
     g_autofree char *where = selection_name(selection);
-    g_autoptr(Subject) subject = subject_find(selection->tree, name, where, error);
+    g_autoptr(Subject) subject =
+        (as_instructions ? subject_find_code : subject_find)(selection->tree, name, where, error);
     if (!subject)
         return 1;
 
     g_autoptr(GError) problem = NULL;
     g_autoptr(Source) source =
-        source_find(subject->file, selection_recording(selection)->uuid,
-                    (const char *const *)options.source_directories, &problem);
-    g_autoptr(GPtrArray) warnings = source_warnings(subject, source, problem);
-    g_autoptr(Listing) listing = listing_new(selection->tree, subject);
-    Annotation annotation = {selection, subject, listing, source, warnings, NULL, NULL};
-    if (options.json) {
-        print_json(&annotation);
-        return 0;
-    }
-    g_auto(Screen) screen = screen_open_paged();
-    annotation_print_text(&screen, &annotation, whole);
+        subject->file ? source_find(subject->file, selection_recording(selection)->uuid,
+                                    (const char *const *)options.source_directories, &problem)
+                      : NULL;
+    g_autoptr(GPtrArray) warnings =
+        subject->file ? source_warnings(subject, source, problem) : g_ptr_array_new();
+    const Annotation annotation = {
+        .selection = selection, .subject = subject, .source = source, .warnings = warnings};
+    if (as_instructions)
+        return show_instructions(&annotation, &options, whole, error) ? 0 : 1;
+    show_lines(annotation, options.json, whole);
     return 0;
 }

@@ -10,7 +10,6 @@
 #include <inttypes.h>
 
 #define CONTEXT_LINES 3
-#define SHARE_WIDTH 6
 #define MOST_CALLEES 3
 #define MOST_TITLE_NAME 32
 #define MOST_NOTE_COLUMN 64
@@ -80,12 +79,13 @@ static char *note_of(Page *page, const BreakdownRow *row)
     return g_string_free(note, false);
 }
 
-static void print_share(const Page *page, int64_t weight_ns, bool stands_out)
+void annotation_print_share(const Screen *screen, const CallTree *tree, int64_t weight_ns,
+                            bool stands_out)
 {
-    int64_t whole_ns = page->annotation->selection->tree->weight_ns;
+    int64_t whole_ns = tree->weight_ns;
     g_autofree char *share = format_share(weight_ns, whole_ns);
-    g_autofree char *cell = g_strdup_printf("%*s ", SHARE_WIDTH, share);
-    screen_put(page->screen, stands_out ? style_of_share(weight_ns, whole_ns) : STYLE_PLAIN, cell);
+    g_autofree char *cell = g_strdup_printf("%*s ", ANNOTATION_SHARE_WIDTH, share);
+    screen_put(screen, stands_out ? style_of_share(weight_ns, whole_ns) : STYLE_PLAIN, cell);
 }
 
 static void print_advice(const Page *page, int64_t line)
@@ -95,7 +95,7 @@ static void print_advice(const Page *page, int64_t line)
         const OverheadAdvice *advice = &g_array_index(all, OverheadAdvice, i);
         g_autofree char *text = advice->line == line ? overhead_advice_text(advice) : NULL;
         if (text)
-            screen_say(page->screen, STYLE_STRONG, "%*s^ %s", SHARE_WIDTH + 1, "", text);
+            screen_say(page->screen, STYLE_STRONG, "%*s^ %s", ANNOTATION_SHARE_WIDTH + 1, "", text);
     }
 }
 
@@ -103,11 +103,13 @@ static void print_advice(const Page *page, int64_t line)
 static void print_line(Page *page, int64_t line, const BreakdownRow *row)
 {
     const Screen *screen = page->screen;
+    const CallTree *tree = page->annotation->selection->tree;
     Cost cost = row ? row->cost : (Cost){0};
     if (page->annotation->before_line)
         page->annotation->before_line(line, &cost, page->annotation->context);
-    print_share(page, cost.total_ns, false);
-    print_share(page, page->annotation->subject->own ? cost.own_ns : cost.self_ns, true);
+    annotation_print_share(screen, tree, cost.total_ns, false);
+    annotation_print_share(screen, tree,
+                           page->annotation->subject->own ? cost.own_ns : cost.self_ns, true);
     g_autofree char *number = line ? g_strdup_printf("%*" PRId64, page->number_width, line)
                                    : g_strdup_printf("%*s", page->number_width, "?");
     screen_put(screen, STYLE_FAINT, number);
@@ -198,7 +200,7 @@ static void lay_out(Page *page)
     const Annotation *annotation = page->annotation;
     const CallTree *tree = annotation->selection->tree;
     page->number_width = MAX(5, snprintf(NULL, 0, "%u", annotation->subject->last_line));
-    page->margin_width = 2 * (SHARE_WIDTH + 1) + page->number_width + 2;
+    page->margin_width = 2 * (ANNOTATION_SHARE_WIDTH + 1) + page->number_width + 2;
     page->least_mark_ns =
         MAX(annotation->subject->total_ns / 200, 2 * tree->weight_ns / MAX(tree->samples, 1));
     for (unsigned i = 0; i < annotation->listing->lines->len; i++) {
@@ -211,12 +213,12 @@ static void lay_out(Page *page)
     }
 }
 
-static void print_head(const Page *page)
+void annotation_print_title(const Screen *screen, const Annotation *annotation)
 {
-    const Annotation *annotation = page->annotation;
     const Subject *subject = annotation->subject;
     const CallTree *tree = annotation->selection->tree;
-    const char *file = subject_shortest_name(tree->profile, subject->file);
+    const char *file = subject->file ? subject_shortest_name(tree->profile, subject->file)
+                                     : name_base(subject->binary->path ?: "no binary");
     const char *function = subject->function;
     while (function && strlen(function) > MOST_TITLE_NAME && strstr(function, "::"))
         function = strstr(function, "::") + 2;
@@ -227,18 +229,19 @@ static void print_head(const Page *page)
     g_autofree char *share = format_rough_share(subject->total_ns, tree->weight_ns);
     g_autofree char *detail = g_strdup_printf("%s, %s of it under this %s", total, share,
                                               subject->function ? "function" : "file");
-    describe_selection(page->screen, annotation->selection, title, detail);
+    describe_selection(screen, annotation->selection, title, detail);
     for (unsigned i = 0; i < annotation->warnings->len; i++)
-        screen_say(page->screen, STYLE_WARM, "%s", (char *)annotation->warnings->pdata[i]);
-    screen_say(page->screen, STYLE_FAINT, "%*s %*s %*s", SHARE_WIDTH, "TOTAL", SHARE_WIDTH,
-               subject->own ? "OWN" : "SELF", page->number_width, "LINE");
+        screen_say(screen, STYLE_WARM, "%s", (char *)annotation->warnings->pdata[i]);
 }
 
 void annotation_print_text(const Screen *screen, const Annotation *annotation, bool whole)
 {
     Page page = {.annotation = annotation, .screen = screen};
     lay_out(&page);
-    print_head(&page);
+    annotation_print_title(screen, annotation);
+    screen_say(screen, STYLE_FAINT, "%*s %*s %*s", ANNOTATION_SHARE_WIDTH, "TOTAL",
+               ANNOTATION_SHARE_WIDTH, annotation->subject->own ? "OWN" : "SELF", page.number_width,
+               "LINE");
     print_lines(&page, whole);
     if (page.marked_no_line)
         screen_say(screen, STYLE_FAINT,

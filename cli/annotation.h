@@ -6,6 +6,8 @@
 #include "cli/screen.h"
 #include "cli/source.h"
 
+#define ANNOTATION_SHARE_WIDTH 6
+
 typedef struct {
     const Selection *selection;
     const Subject *subject;
@@ -19,5 +21,12 @@ typedef struct {
 
 /* With `whole`, stretches without cost are shown too. */
 void annotation_print_text(const Screen *screen, const Annotation *annotation, bool whole);
+
+/* The first line, and the warnings. */
+void annotation_print_title(const Screen *screen, const Annotation *annotation);
+
+/* One column of the margin, and a space. */
+void annotation_print_share(const Screen *screen, const CallTree *tree, int64_t weight_ns,
+                            bool stands_out);
 
 char *overhead_advice_text(const OverheadAdvice *advice);

@@ -33,8 +33,11 @@ _profctl_value()
         fi
         ;;
     --format) _profctl_offer "$(sed -En '/^Formats:/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$help")" ;;
-    --format) _profctl_offer "$(sed -En '/^Formats:/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$help")" ;;
     --state) _profctl_offer "cpu blocked runnable all" ;;
+    --event | -e)
+        _profctl_offer "cpu-clock page-faults minor-faults major-faults cycles instructions
+            cache-misses branch-misses"
+        ;;
     --sort) _profctl_offer "self own total" ;;
     --recording) _profctl_recordings ;;
     --pid | -p) _pids ;;

@@ -133,6 +133,15 @@ bool binary_is_current(Binary *binary, int64_t mapped_ns)
     return was_unchanged_at(binary, mapped_ns) && !file_written_since(&binary->status, mapped_ns);
 }
 
+bool binary_is_public(Binary *binary)
+{
+    if (!binary->knows_if_public)
+        binary->is_public = g_str_equal(binary->module.path, "[vdso]") ||
+                            file_is_public(binary->module.path, &binary->status);
+    binary->knows_if_public = true;
+    return binary->is_public;
+}
+
 bool binary_has_key(const Binary *binary, const FileKey *key)
 {
     if (key->inode == 0)

@@ -8,6 +8,7 @@
 #include "daemon/kernel_tables.h"
 #include "daemon/mapped_file.h"
 #include "store/recording_writer.h"
+#include "symbolizer/client/function_code.h"
 #include "symbolizer/client/results.h"
 #include "symbolizer/client/unwind_table.h"
 #include "symbolizer/client/worker.h"
@@ -59,3 +60,15 @@ typedef void (*SymbolsHandler)(const Symbols *symbols, const char *problem, void
 /* At most WORKER_MAX_ADDRESSES. The handler is called exactly once, perhaps at once. */
 void binary_symbolize(Binary *binary, const AddressQuery *addresses, size_t count,
                       SymbolsHandler handler, void *context);
+
+/* Whether it is an ELF file that has been described, and can still be read. */
+bool binary_has_code(const Binary *binary);
+
+/* Whether every user could read it at its path, when this was first asked. */
+bool binary_is_public(Binary *binary);
+
+/* Gets the packed code of a function that holds the address, or NULL. */
+typedef void (*CodeHandler)(GBytes *packed, void *context);
+
+/* It must have code. The handler is called exactly once, and never at once. */
+void binary_read_code(Binary *binary, uint64_t address, CodeHandler handler, void *context);

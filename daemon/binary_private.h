@@ -19,6 +19,8 @@ struct Binary {
     struct stat status; /* of a perf map that is not found yet: the owner and the time to expect */
     int64_t unchanged_at_ns; /* when `status` was last seen to hold, from the epoch */
     char *perf_map_path;
+    bool knows_if_public;
+    bool is_public;
 
     Reading description_reading;
     Description *description; /* NULL if it could not be read */

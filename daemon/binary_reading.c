@@ -9,6 +9,8 @@ typedef struct {
     size_t count;
     SymbolsHandler handler;
     void *context;
+    CodeHandler code_handler;
+    uint64_t code_address;
 } Job;
 
 static const UnwindRule no_rule = {.kind = RULE_NONE};
@@ -196,5 +198,36 @@ void binary_symbolize(Binary *binary, const AddressQuery *addresses, size_t coun
         name_kernel_addresses(binary, addresses, count, handler, context);
     else
         submit(binary->readers->symbols, WORKER_SYMBOLIZE, addresses,
-               (Job){binary, count, handler, context}, on_symbols);
+               (Job){.binary = binary, .count = count, .handler = handler, .context = context},
+               on_symbols);
+}
+
+bool binary_has_code(const Binary *binary)
+{
+    return binary->format == FORMAT_ELF && !binary->problem && binary->description &&
+           binary->description->recognized;
+}
+
+/* A function that cannot be read is not held against its binary. The answer is copied, since it is
+ * a mapping, of which a process can have only so many. */
+static void on_code(GBytes *result, const GError *failure G_GNUC_UNUSED, void *context)
+{
+    g_autofree Job *job = context;
+    g_autoptr(Binary) binary = job->binary;
+    bool is_sound = can_trust(binary, result) &&
+                    code_extent_holds(function_code_extent(result), job->code_address);
+    g_autoptr(GBytes) packed =
+        is_sound ? g_bytes_new(g_bytes_get_data(result, NULL), g_bytes_get_size(result)) : NULL;
+    job->code_handler(packed, job->context);
+}
+
+void binary_read_code(Binary *binary, uint64_t address, CodeHandler handler, void *context)
+{
+    const Job job = {.binary = binary,
+                     .count = 1,
+                     .context = context,
+                     .code_handler = handler,
+                     .code_address = address};
+    submit(binary->readers->symbols, WORKER_CODE, &(AddressQuery){address, ROLE_LEAF}, job,
+           on_code);
 }

@@ -53,6 +53,8 @@ static bool write_sample(Collector *collector, Stream *stream, const RawSample *
         stack->entries[0].role = ROLE_INTERRUPTED;
     raw->process->was_sampled = true;
     stream->samples++;
+    if (stream->hot_code)
+        hot_code_count(stream->hot_code, stack->entries, stack->count);
     stream->copied += record->end == WALK_COPIED;
     recording_writer_add_sample(stream->writer,
                                 &(Sample){

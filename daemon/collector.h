@@ -8,11 +8,13 @@
 
 #include "common/loop.h"
 #include "daemon/binary.h"
+#include "daemon/hot_code.h"
 #include "daemon/timer.h"
 
 /* The samples of one timer. The caller sets the first group and reads the second. */
 typedef struct {
     RecordingWriter *writer; /* must be set before the event loop next runs */
+    HotCode *hot_code;       /* NULL if no code is kept */
     int64_t epoch_offset_ns;
     pid_t launcher_pid; /* a process that is about to exec the target, and is no part of it */
     bool is_exact;      /* its samples are at the instructions that caused them */

@@ -134,6 +134,7 @@ static bool start_recording(Connection *connection, const Request *request, cons
         .command = request->command,
         .owner_uid = client == 0 ? request->owner_uid : client,
         .launcher_pid = request->launcher_pid,
+        .has_private_store = service->daemon->is_private,
     };
     const RecorderHandlers handlers = {
         .on_end = on_recording_end, .on_run = on_run, .context = connection};

@@ -124,6 +124,22 @@ int debug_file_open(int root_fd, const char *path, const struct stat *binary)
     return g_steal_fd(&fd);
 }
 
+bool file_is_public(const char *path, const struct stat *file)
+{
+    const mode_t all_enter = S_IXGRP | S_IXOTH, all_read = S_IRGRP | S_IROTH;
+    if (*path != '/')
+        return false;
+    struct stat found;
+    for (const char *end = strchr(path + 1, '/'); end; end = strchr(end + 1, '/')) {
+        g_autofree char *folder = g_strndup(path, end - path);
+        if (lstat(folder, &found) < 0 || !S_ISDIR(found.st_mode) ||
+            (found.st_mode & all_enter) != all_enter)
+            return false;
+    }
+    return lstat(path, &found) == 0 && found.st_dev == file->st_dev &&
+           found.st_ino == file->st_ino && (found.st_mode & all_read) == all_read;
+}
+
 bool file_was_written(const struct stat *before, const struct stat *after)
 {
     return before->st_size != after->st_size ||

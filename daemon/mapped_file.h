@@ -39,6 +39,10 @@ int regular_file_open(int root_fd, const char *path, struct stat *status);
  * binary that led to it. Under a process's root it must also be that owner's, or root's. */
 int debug_file_open(int root_fd, const char *path, const struct stat *binary);
 
+/* Whether `path`, under the daemon's own root and through no link, is that very file, and the modes
+ * on the way let every user read it. */
+bool file_is_public(const char *path, const struct stat *file);
+
 /* Whether a file was written to between two looks at it. */
 bool file_was_written(const struct stat *before, const struct stat *after);
 

@@ -76,6 +76,8 @@ static void run(Recorder *recorder)
     /* Each request has a cost of its own, and nobody waits for the always-on profile to end. */
     if (!recorder->continuous || overdue_ns >= 0 || is_laden)
         symbol_queue_send(recorder->symbols, recorder->stream->writer, false);
+    if (recorder->stream->hot_code)
+        hot_code_keep(recorder->stream->hot_code, recorder->stream->writer, false);
 
     /* An address that is committed without its name would read as unknown until the next flush. */
     recorder->awaits_names = !is_laden && overdue_ns >= 0 && overdue_ns < names_patience_ns &&
@@ -107,6 +109,7 @@ static bool begin_run(Recorder *recorder, GError **error)
     if (!stream)
         return false;
     stream->writer = before->writer;
+    stream->hot_code = before->hot_code;
     stream->epoch_offset_ns = before->epoch_offset_ns;
     stream->samples = before->samples;
     stream->lost = before->lost;
@@ -137,12 +140,21 @@ static void try_to_begin_run(Recorder *recorder)
     recorder->handlers.on_run(error, recorder->handlers.context);
 }
 
+/* False until that is done. */
+static bool keep_last_code(const Stream *stream)
+{
+    if (!stream->hot_code)
+        return true;
+    hot_code_keep(stream->hot_code, stream->writer, true);
+    return hot_code_is_idle(stream->hot_code);
+}
+
 static void try_to_end(Recorder *recorder)
 {
     Stream *stream = recorder->stream;
     bool has_all_samples = take_last_samples(recorder);
     symbol_queue_send(recorder->symbols, stream->writer, true);
-    if (!has_all_samples || !symbol_queue_is_idle(recorder->symbols)) {
+    if (!has_all_samples || !symbol_queue_is_idle(recorder->symbols) || !keep_last_code(stream)) {
         loop_timer_set(recorder->tick, ending_tick_ns);
         return;
     }
@@ -176,6 +188,7 @@ Recorder *recorder_new(sd_event *loop, Collector *collector, const RecordingPlan
     if (!stream)
         return NULL;
     stream->epoch_offset_ns = clock_epoch_offset_ns();
+    stream->hot_code = plan->continuous ? NULL : hot_code_new(!plan->has_private_store);
 
     recorder->handlers = *handlers;
     recorder->continuous = plan->continuous;
@@ -210,6 +223,7 @@ void recorder_free(Recorder *recorder)
 {
     loop_source_clear(&recorder->tick);
     g_clear_pointer(&recorder->stream->writer, recording_writer_free);
+    g_clear_pointer(&recorder->stream->hot_code, hot_code_free);
     collector_close_stream(recorder->collector, recorder->stream);
     symbol_queue_free(recorder->symbols);
     g_clear_error(&recorder->write_error);

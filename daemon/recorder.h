@@ -8,6 +8,7 @@
 
 typedef struct {
     TimerPlan timer;
+    bool has_private_store; /* and not the one that the group can read */
     bool continuous;
     const char *name;
     const char *command;

@@ -44,8 +44,9 @@ $(addprefix fuzz/,control unwind_table worker_results): fuzz/%: $(SEEDS)/%/small
 DECODE_SEED = mkdir -p $(@D) && sed 's/\#.*//' $< | tr -d ' \n' | basenc --base16 --decode >$@
 $(SEEDS)/%/small: tests/fuzz/seeds/%.hex
 	@$(DECODE_SEED)
-fuzz/worker_results: $(SEEDS)/worker_results/description
-$(SEEDS)/worker_results/description: tests/fuzz/seeds/worker_description.hex
+WORKER_SEEDS := $(addprefix $(SEEDS)/worker_results/,description code)
+fuzz/worker_results: $(WORKER_SEEDS)
+$(WORKER_SEEDS): $(SEEDS)/worker_results/%: tests/fuzz/seeds/worker_%.hex
 	@$(DECODE_SEED)
 
 -include $(FUZZ_SOURCES:%.c=$(BUILD)/%.d)

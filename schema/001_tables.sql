@@ -86,7 +86,7 @@ CREATE TABLE module (
 ) WITHOUT ROWID;
 CREATE INDEX module_lookup ON module (recording_id, lookup) WHERE lookup IS NOT NULL;
 
--- A sampled function's instructions and their lines, as common/code.h packs them.
+-- A sampled function's instructions and their lines, as symbolizer/client/function_code.h packs them.
 CREATE TABLE code (
     recording_id INTEGER NOT NULL,
     module       INTEGER NOT NULL,

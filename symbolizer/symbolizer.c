@@ -324,6 +324,23 @@ Location *symbolizer_resolve(Symbolizer *symbolizer, uint64_t address, AddressRo
     return location;
 }
 
+Cursor symbolizer_function_bytes(Symbolizer *symbolizer, uint64_t address, uint64_t *start)
+{
+    load(symbolizer);
+    g_autoptr(Location) location = location_new();
+    Range bounds = find_frames(symbolizer, address, location);
+    *start = bounds.start;
+    return cursor_slice(elf_file_memory(symbolizer->binary, bounds.start), 0,
+                        bounds.end - bounds.start);
+}
+
+char *symbolizer_function_name(Symbolizer *symbolizer, uint64_t address)
+{
+    load(symbolizer);
+    const Symbol *symbol = symbol_table_find(symbolizer->symbols, address);
+    return symbol && symbol->range.start == address ? function_of_symbol(symbol) : NULL;
+}
+
 SymbolLevel symbolizer_level(const Symbolizer *symbolizer)
 {
     return symbolizer->level;

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "common/cursor.h"
 #include "common/location.h"
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
@@ -39,6 +40,12 @@ GStrv symbolizer_aliases(Symbolizer *symbolizer, uint64_t address, const Locatio
 /* What an address on a sampled stack stands for: see AddressRole. A function of the user's that
  * shares its code with others is named "first [alias: second]". Never NULL. */
 Location *symbolizer_resolve(Symbolizer *symbolizer, uint64_t address, AddressRole role);
+
+/* The machine code of the function that holds the address; empty if its bounds are unknown. */
+Cursor symbolizer_function_bytes(Symbolizer *symbolizer, uint64_t address, uint64_t *start);
+
+/* A new string for the function that starts at the address, by the symbols alone; or NULL. */
+char *symbolizer_function_name(Symbolizer *symbolizer, uint64_t address);
 
 SymbolLevel symbolizer_level(const Symbolizer *symbolizer);
 

@@ -101,3 +101,13 @@ Symbols *reader_symbolize(Reader *reader, const ReaderFile *file, const GArray *
     } while (all->locations->len < addresses->len);
     return g_steal_pointer(&all);
 }
+
+GBytes *reader_read_code(Reader *reader, const ReaderFile *file, bool is_again, uint64_t address,
+                         GError **error)
+{
+    reader->last_key += !is_again;
+    const AddressQuery query = {address, ROLE_LEAF};
+    return ask(reader, file,
+               (WorkerRequest){.kind = WORKER_CODE, .addresses = &query, .address_count = 1},
+               error);
+}

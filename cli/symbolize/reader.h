@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "symbolizer/client/function_code.h"
 #include "symbolizer/client/results.h"
 
 typedef struct Reader Reader;
@@ -25,3 +26,8 @@ typedef struct {
 /* `addresses` is of AddressQuery, in any number. */
 Symbols *reader_symbolize(Reader *reader, const ReaderFile *file, const GArray *addresses,
                           GError **error);
+
+/* The packed code of the function that holds the address. `is_again` says that the file is that of
+ * the call before, which the worker has indexed. */
+GBytes *reader_read_code(Reader *reader, const ReaderFile *file, bool is_again, uint64_t address,
+                         GError **error);

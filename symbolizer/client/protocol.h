@@ -14,6 +14,7 @@ typedef enum {
     WORKER_FILE,      /* the answer to that: a descriptor, or none */
     WORKER_DONE,      /* the result, as a sealed memfd */
     WORKER_FAILED,    /* "ay", the reason */
+    WORKER_CODE, /* WORKER_REQUEST_TYPE with one address; gives what function_code_pack() makes */
 } WorkerMessage;
 
 typedef enum {

@@ -62,6 +62,8 @@ static GBytes *answer(OpenFiles *files, const Message *request, GError **error)
         g_autoptr(Symbols) symbols = open_files_symbolize(files, &file, addresses, error);
         return symbols ? symbols_encode(symbols) : NULL;
     }
+    if (request->kind == WORKER_CODE)
+        return open_files_read_code(files, &file, addresses, error);
     if (file.format == FORMAT_KALLSYMS)
         return encode_and_free(kallsyms_describe(file.fd, error));
     return read_elf(request->kind, file.fd, error);

@@ -1,7 +1,9 @@
 #include "symbolizer/worker/open_files.h"
 
 #include "common/clock.h"
+#include "common/error.h"
 #include "symbolizer/worker/perf_map.h"
+#include "symbolizer/worker/read_code.h"
 
 #include <dlfcn.h>
 #include <malloc.h>
@@ -89,6 +91,16 @@ static OpenFile *take_or_open(OpenFiles *files, const RequestedFile *wanted, GEr
     return g_memdup2(&file, sizeof file);
 }
 
+static const OpenFile *use(OpenFiles *files, const RequestedFile *wanted, GError **error)
+{
+    OpenFile *file = take_or_open(files, wanted, error);
+    if (file) {
+        file->used_ns = clock_now_ns(CLOCK_MONOTONIC);
+        g_queue_push_head(&files->recent, file);
+    }
+    return file;
+}
+
 static Location *resolve(const OpenFile *file, uint64_t address, AddressRole role)
 {
     if (file->perf_map)
@@ -99,12 +111,8 @@ static Location *resolve(const OpenFile *file, uint64_t address, AddressRole rol
 Symbols *open_files_symbolize(OpenFiles *files, const RequestedFile *file, GVariant *addresses,
                               GError **error)
 {
-    OpenFile *open = take_or_open(files, file, error);
-    if (!open)
-        return NULL;
-    open->used_ns = clock_now_ns(CLOCK_MONOTONIC);
-    g_queue_push_head(&files->recent, open);
-    if (open->perf_map && !perf_map_update(open->perf_map, file->fd, error))
+    const OpenFile *open = use(files, file, error);
+    if (!open || (open->perf_map && !perf_map_update(open->perf_map, file->fd, error)))
         return NULL;
 
     Symbols *symbols = symbols_new();
@@ -118,6 +126,19 @@ Symbols *open_files_symbolize(OpenFiles *files, const RequestedFile *file, GVari
     symbols->level = open->elf ? symbolizer_level(open->elf) : SYMBOLS_FUNCTIONS;
     symbols->missing_file = open->elf ? g_strdup(symbolizer_missing_file(open->elf)) : NULL;
     return symbols;
+}
+
+GBytes *open_files_read_code(OpenFiles *files, const RequestedFile *file, GVariant *addresses,
+                             GError **error)
+{
+    if (file->format != FORMAT_ELF || g_variant_n_children(addresses) != 1) {
+        fail(error, "the request is malformed");
+        return NULL;
+    }
+    uint64_t address;
+    g_variant_get_child(addresses, 0, "(tu)", &address, NULL);
+    const OpenFile *open = use(files, file, error);
+    return open ? read_code(open->elf, address, error) : NULL;
 }
 
 bool open_files_close_idle(OpenFiles *files)

@@ -23,5 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpenFiles, open_files_free)
 Symbols *open_files_symbolize(OpenFiles *files, const RequestedFile *file, GVariant *addresses,
                               GError **error);
 
+/* The packed code of the function that holds the one address in `addresses`. */
+GBytes *open_files_read_code(OpenFiles *files, const RequestedFile *file, GVariant *addresses,
+                             GError **error);
+
 /* Closes the files that have not been used for a while. Gives whether any are left to close. */
 bool open_files_close_idle(OpenFiles *files);

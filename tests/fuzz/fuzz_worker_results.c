@@ -1,7 +1,16 @@
 /* What a worker may answer. Whatever decodes must encode to something that decodes again. */
 #include "tests/fuzz/fuzz.h"
 
+#include "symbolizer/client/function_code.h"
 #include "symbolizer/client/results.h"
+
+static void try_code(GBytes *packed)
+{
+    g_autoptr(FunctionCode) code = function_code_unpack(packed, NULL);
+    g_autoptr(GBytes) again = code ? function_code_pack(code, NULL) : NULL;
+    g_autoptr(FunctionCode) unpacked = again ? function_code_unpack(again, NULL) : NULL;
+    g_assert(!again || unpacked);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -17,5 +26,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_autoptr(Symbols) decoded = again ? symbols_decode(again, count, NULL) : NULL;
         g_assert(!symbols || decoded);
     }
+    try_code(bytes);
     return 0;
 }
