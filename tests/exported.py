@@ -4,7 +4,7 @@ import gzip
 import json
 import re
 
-from harness import profctl, query
+from harness import ROOT, profctl, query, run
 
 Frame = collections.namedtuple("Frame", "function module file line")
 
@@ -112,3 +112,10 @@ def read_pprof(path):
         stack = [name for number in iter(lambda: varint(packed), None) for name in frames[number]]
         stacks[tuple(reversed(stack))] += sample[2][1]
     return stacks
+
+
+def documented_answers(db):
+    """What the stock shell answers to each query in docs/sql.md, as lines."""
+    examples = re.findall(r"```sql\n(.*?)```", (ROOT / "docs" / "sql.md").read_text(), re.DOTALL)
+    return [run("sqlite3", "-init", "/dev/null", "-readonly", db, example).stdout.splitlines()
+            for example in examples]

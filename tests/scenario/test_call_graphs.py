@@ -11,8 +11,8 @@ import subprocess
 import pytest
 
 import harness
-from exported import (export, functions, inside, read_callgrind, read_folded, read_gprof,
-                      read_json, read_pprof, tally, under, weighed_stacks)
+from exported import (documented_answers, export, functions, inside, read_callgrind, read_folded,
+                      read_gprof, read_json, read_pprof, tally, under, weighed_stacks)
 from harness import PROFCTL, profctl, refusal
 from test_pictures import Page
 
@@ -119,6 +119,27 @@ def test_functions_that_call_each_other_are_one_cycle(shapes, stacks):
     assert sum(arc["total_ns"] for arc in cycle["callers"]) == cycle["total_ns"]
     assert sum(arc["total_ns"] for arc in cycle["callees"]) == cycle["total_ns"] - cycle["self_ns"]
     assert "as a whole>" in profctl("graph", "--db", shapes, "ping").stdout
+
+
+def test_the_documented_queries_agree_with_the_verbs_on_real_recordings(shapes):
+    _, _, _, callees, modules, threads, cores, _, grown, _ = (
+        [line.rsplit("|", 1) for line in answer] for answer in documented_answers(shapes))
+
+    def agree(answer, pairs, margin=1e-6):
+        assert tally((key, float(value)) for key, value in answer) == pytest.approx(
+            +tally(pairs), abs=margin)
+    agree(callees, ((node["function"] or "", node["total_ns"] / 1e6)
+                    for node in read(shapes, "tree", "main")["nodes"] if node["depth"] == 1))
+    report = read_json(shapes, "report", "--recording", 1, "--by", "module")
+    agree(modules, ((row["module"] or "", 100 * row["self_ns"] / report["weight_ns"])
+                    for row in report["rows"]), margin=0.051)
+    agree(threads, (("{pid}|{tid}|{comm}".format(**row), row["weight_ns"] / 1e6) for row in
+                    read_json(shapes, "report", "--recording", 1, "--by", "thread")["rows"]))
+    agree(((key.rsplit("|", 1)[0], new_ms) for key, new_ms in grown if float(new_ms)),
+          ((row["function"] or "", row["own_ns"] / 1e6)
+           for row in read_json(shapes, "report", "--recording", 2)["rows"]))
+    assert sum(float(count) for _, count in cores) == pytest.approx(
+        report["weight_ns"] / 1e8, abs=0.0051 * len(cores))
 
 
 def without(stack, unwanted):

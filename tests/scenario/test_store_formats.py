@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from exported import documented_answers
 from harness import ROOT, profctl, query, run
 
 DUMPS = sorted((ROOT / "tests" / "fixtures").glob("store_format_*.sql"))
@@ -34,12 +35,15 @@ def test_an_old_store_opens_whole(old_store):
 
 
 def test_the_documented_queries_give_their_answers_in_the_stock_shell(old_store):
-    examples = re.findall(r"```sql\n(.*?)```", (ROOT / "docs" / "sql.md").read_text(), re.DOTALL)
-    answers = [run("sqlite3", "-init", "/dev/null", "-readonly", old_store, example).stdout.split()
-               for example in examples]
-    assert answers == [
+    assert documented_answers(old_store) == [
         ["/src/app.c|12|60.0", "/src/app.c|4|20.0"],
         ["tiny|100"],
         ["load|60.0", "[truncated]|10.0"],
+        ["load|60.0", "tiny|30.0"],
+        ["/lib/libc.so.6|70.0", "/bin/app|30.0"],
+        ["42|42|app|100.0"],
+        ["0.0|0.9", "0.1|0.1"],
         ["app.service|memcpy|70.0", "app.service|max|20.0", "app.service|tiny|10.0"],
+        ["load|60.0|60.0", "tiny|30.0|30.0"],
+        ["10|0|90.0|/lib/libc.so.6"],
     ]

@@ -64,6 +64,16 @@ def open_functions(terminal, store, *environment):
     return window
 
 
+def test_it_mines_stacks_as_report_does(terminal, store):
+    options = ["--db", store, "--exclude", "hot", "--focus", "nest", "--charge", "cool"]
+    window = terminal(PROFCTL, "top", *options)
+    window.expect_cursor("awkward")
+    window.press("Enter")
+    reported = re.search(r"^(.*%) +nest ", profctl("report", *options).stdout, re.M)[1]
+    window.expect(r"^ *" + " +".join(reported.split()) + " +nest ")
+    assert not re.search(r"% +(hot|cool) ", window.text())
+
+
 def test_it_opens_a_process_then_a_function_then_its_source(terminal, store):
     window = open_functions(terminal, store)
     reported = re.search(r"^(.*%) +hot ", profctl("report", "--db", store).stdout, re.M)[1]

@@ -25,7 +25,7 @@ def shapes(tmp_path_factory):
 def compiler(tmp_path_factory):
     """Several programs, code without names, and cycles of hundreds of functions."""
     folder = tmp_path_factory.mktemp("compiler")
-    harness.record(folder / "profd.db", "g++", "-O2", "-c", WORKLOADS / "destructors.cpp",
+    harness.record(folder / "profd.db", "/usr/bin/g++", "-O2", "-c", WORKLOADS / "destructors.cpp",
                    cwd=folder)
     return folder / "profd.db"
 
@@ -125,5 +125,9 @@ def test_each_reader_takes_a_compilers_profile(compiler, tmp_path, gprof2dot):
     callgrind = export(compiler, "callgrind", tmp_path / "callgrind")
     assert f"{total(compiler):,} (100.0%)  ???:[all]" in quietly(
         "callgrind_annotate", "--inclusive=yes", "--auto=no", callgrind)
-    assert "toplev::main" in quietly(*gprof2dot, "-f", "callgrind", callgrind)
-    assert "toplev::main" in quietly(*gprof2dot, export(compiler, "gprof", tmp_path / "gprof"))
+    unnamed = harness.value(compiler, """SELECT self_ns FROM function_profile
+        WHERE function IS NULL AND module LIKE '%/cc1plus'""")
+    for words in ["-f", "callgrind", callgrind], [export(compiler, "gprof", tmp_path / "gprof")]:
+        graph = quietly(*gprof2dot, "-n0", *words)
+        share = re.search(r"\[cc1plus\]\\n[\d.]+%\\n\(([\d.]+)%\)", graph)
+        assert float(share[1]) == pytest.approx(100 * unnamed / total(compiler), abs=0.02)
