@@ -121,8 +121,10 @@ static bool was_unchanged_at(Binary *binary, int64_t time_ns)
     if (time_ns < binary->unchanged_at_ns && binary->unchanged_at_ns <= now_ns)
         return true;
     struct stat now;
-    if (fstat(binary->fd, &now) < 0 || file_was_written(&binary->status, &now) ||
-        timespec_ns(now.st_ctim) != timespec_ns(binary->status.st_ctim))
+    if (fstat(binary->fd, &now) < 0 || file_was_written(&binary->status, &now))
+        return false;
+    /* Deleting a file moves its change time too, and it could not be opened again. */
+    if (now.st_nlink > 0 && timespec_ns(now.st_ctim) != timespec_ns(binary->status.st_ctim))
         return false;
     binary->unchanged_at_ns = now_ns;
     return true;

@@ -271,6 +271,13 @@ def test_a_late_daemon_does_not_give_a_run_the_names_of_the_next_build(db, order
     assert not any("bbbb" in names(stack) for stack in stacks(db, "pid = ?", first))
 
 
+def test_a_late_daemon_still_knows_a_file_that_it_had_open_before_it_was_deleted(db):
+    record(db, "sh", "-c", f"""cp {burner("real")} p; ./p 0.5; daemon=$(pgrep -xP $PPID profd)
+                               kill -STOP $daemon; ./p 0.1; rm p; kill -CONT $daemon""")
+    _, (second,) = query(db, "SELECT pid FROM processes WHERE comm = 'p' ORDER BY start_ns")
+    assert callers(stacks(db, "pid = ?", second), "real") == {("real", "main")}
+
+
 def test_code_that_a_thread_brought_keeps_its_names_when_the_thread_is_gone(db):
     shutil.copy(build("plugin.c", "-shared", "-fPIC", "-DHOT=aaaa", "-DROOM=8"), "plugin.so")
     with held_recording(db, f"exec {build('brief_thread.c')} ./plugin.so") as (recorder, daemon):
