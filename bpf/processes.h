@@ -9,7 +9,7 @@ enum {
     PROCESS_WAKE_BURST = 50,
 };
 #define ANNOUNCE_INTERVAL_NS 5000000000ULL
-#define PROCESS_WAKE_INTERVAL_NS 100000000ULL
+#define PROCESS_WAKE_INTERVAL_NS 250000000ULL
 
 /* The inode number of the daemon's PID namespace, or 0 for the machine's first. */
 const volatile __u32 pid_namespace;

@@ -9,8 +9,10 @@
 
 /* About 5 MB. */
 #define CACHED_ROWS 50000
+/* Five minutes at most, or processes that have ended would fill the cache. */
+#define ROWS_CACHED_COMMITS 60
 /* An hour at most, after which locations that are still unknown are asked about again. */
-#define CACHED_COMMITS 720
+#define LOCATIONS_CACHED_COMMITS 720
 
 static const struct {
     const char *find;
@@ -40,6 +42,14 @@ static void forget_recent_threads(Catalog *catalog)
         g_free(catalog->recent_threads[i].comm);
         catalog->recent_threads[i] = (RecentThread){0};
     }
+}
+
+static void forget_rows(Catalog *catalog)
+{
+    g_hash_table_remove_all(catalog->ids);
+    g_hash_table_remove_all(catalog->module_ids);
+    memcpy(catalog->last_forgotten_id, catalog->last_id, sizeof catalog->last_id);
+    catalog->last_forgotten_process_key = catalog->store->highest_process_key;
 }
 
 static void catalog_clear(void *pointer)
@@ -77,7 +87,7 @@ Catalog *catalog_open(Session *session, bool continuous)
     catalog->module_ids = g_hash_table_new(NULL, NULL);
     catalog->scratch = g_string_new(NULL);
     session_row(session, "last_ids", NO_VALUES, catalog->last_id, TABLE_COUNT);
-    memcpy(catalog->last_forgotten_id, catalog->last_id, sizeof catalog->last_id);
+    forget_rows(catalog);
     if (session->error)
         return NULL;
     if (continuous)
@@ -96,22 +106,16 @@ void catalog_write(const Catalog *catalog, Session *session)
     new_locations_write(catalog->new_locations, session);
 }
 
-static void forget_rows(Catalog *catalog)
-{
-    g_hash_table_remove_all(catalog->ids);
-    g_hash_table_remove_all(catalog->module_ids);
-    memcpy(catalog->last_forgotten_id, catalog->last_id, sizeof catalog->last_id);
-}
-
 void catalog_committed(Catalog *catalog)
 {
     row_log_clear(catalog->log);
     new_locations_clear(catalog->new_locations);
     if (!catalog->continuous)
         return;
-    if (g_hash_table_size(catalog->ids) > CACHED_ROWS)
+    if (++catalog->commits % ROWS_CACHED_COMMITS == 0 ||
+        g_hash_table_size(catalog->ids) > CACHED_ROWS)
         forget_rows(catalog);
-    if (++catalog->commits >= CACHED_COMMITS)
+    if (catalog->commits >= LOCATIONS_CACHED_COMMITS)
         catalog_forget(catalog);
 }
 

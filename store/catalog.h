@@ -48,6 +48,7 @@ typedef struct Catalog {
     NewLocations *new_locations;
     int64_t last_id[TABLE_COUNT];
     int64_t last_forgotten_id[TABLE_COUNT];      /* all higher ones are in `ids` */
+    uint64_t last_forgotten_process_key;         /* likewise */
     GHashTable *ids;                             /* by table and content */
     GHashTable *module_ids;                      /* by the caller's key */
     LocationCache *locations;                    /* quicker than `ids`, and outlasts it */

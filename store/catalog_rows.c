@@ -25,6 +25,8 @@ static int64_t catalog_process(Catalog *catalog, const ProcessInfo *process)
 {
     CatalogRow row = {TABLE_PROCESS, PROCESS_VALUES(salted(catalog, process->key), process),
                       .key_count = 2};
+    row.is_not_stored = process->key > catalog->last_forgotten_process_key;
+    catalog->store->highest_process_key = MAX(catalog->store->highest_process_key, process->key);
     int64_t id = catalog_row_id(catalog, &row);
     if (row.added && catalog->run > 0)
         row_log_add(catalog->log, "set_process_run",

@@ -26,6 +26,7 @@ struct Store {
     int checkpointer_done; /* atomic */
     /* Added to the caller's keys, which mean nothing to the next process that opens the store. */
     uint64_t key_salt;
+    uint64_t highest_process_key; /* of those that may have been stored */
     /* The always-on profile's, shared by its writer and retention. NULL if there is none. */
     struct Catalog *continuous_catalog;
     struct RecordingWriter *continuous_writer;
