@@ -8,7 +8,7 @@ JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 export BUILD PYTHONDONTWRITEBYTECODE = 1
 
 .PHONY: all install uninstall demo test test-all test-slow test-guest test-sanitized fuzz \
-	lint format bench clean
+	lint format bench soak clean
 
 all:
 	@scripts/packages check build
@@ -59,6 +59,9 @@ bench:
 	@scripts/packages install build bench
 	+@$(SUBMAKE) $(JOBS) -f mk/build.mk programs bench-tools
 	@for benchmark in bench/bench_*.py; do PYTHONPATH=tests $(PYTHON) $$benchmark || exit; done
+
+soak: all
+	PYTHONPATH=tests $(PYTHON) bench/long_soak.py
 
 clean:
 	rm -rf $(BUILD)

@@ -3,11 +3,9 @@
 See replay.c. The capture's rate is so high that 512 cores need hardly a sample twice.
 """
 import os
-import re
 import select
 import shutil
 import time
-from pathlib import Path
 
 import daemons
 import footprint
@@ -15,10 +13,6 @@ from measure import BUILD, PROGRAMS
 
 CPUS = len(os.sched_getaffinity(0))
 CAPTURE_SECONDS = 15
-
-
-def heap_megabytes(pid: int) -> float:
-    return int(re.findall(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1e3
 
 
 def replay(cores: int) -> None:
@@ -35,7 +29,7 @@ def replay(cores: int) -> None:
         began, heap = time.monotonic(), []
         host.signal("USR1")
         while not select.select([host.daemon.stdout], [], [], 0.1)[0]:
-            heap.append(heap_megabytes(daemon))
+            heap.append(footprint.heap_bytes(daemon) / 1e6)
         seconds = time.monotonic() - began
         host.await_flush()
         own, theirs = (footprint.cpu_seconds(pids) - then

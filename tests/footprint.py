@@ -38,6 +38,10 @@ def memory_bytes(pids):
     return total
 
 
+def heap_bytes(pid):
+    return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) << 10
+
+
 def descriptors(pids):
     return sum(len(list(Path(f"/proc/{pid}/fd").iterdir())) for pid in pids)
 

@@ -8,7 +8,7 @@ import time
 import footprint
 from harness import build, run, value
 
-Footprint = collections.namedtuple("Footprint", "seconds memory_bytes descriptors")
+Footprint = collections.namedtuple("Footprint", "seconds memory_bytes heap_bytes descriptors")
 RUNS_A_BINARY = 50
 
 
@@ -31,7 +31,7 @@ def soak(host, seconds, binaries):
         time.sleep(max(began + seconds * (number + 1) / binaries - time.monotonic(), 0))
         pids = footprint.daemon_processes(host)
         footprints.append(Footprint(time.monotonic() - began, footprint.memory_bytes(pids),
-                                    footprint.descriptors(pids)))
+                                    footprint.heap_bytes(pids[0]), footprint.descriptors(pids)))
     host.await_flush()
     assert host.status()["daemon"]["lost"] == 0
     assert value(host.db, "SELECT count(*) FROM function_profile WHERE function = 'hot'") > (

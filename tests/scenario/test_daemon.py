@@ -5,9 +5,11 @@ import subprocess
 
 import pytest
 
+import footprint
 from daemons import survive_kills
 from harness import AS_NOBODY, build, query, value
 from recorded import line_of, wait_until
+from soak import soak, typical
 
 
 def test_recordings_at_several_rates_and_the_always_on_profile_each_count_once(host):
@@ -162,14 +164,15 @@ def test_samples_that_find_the_ring_full_are_counted(host):
     assert samples + lost == pytest.approx(seconds * 20000, rel=0.05)
 
 
-def test_binaries_that_come_and_go_leave_no_descriptors_behind(host):
-    host.start("--freq", 1000)
-    host.run("sh", "-c", 'for i in $(seq 600); do cp $0 b$i; ./b$i 0.003; rm b$i; done',
-             build("burn.c"))
-    assert host.descriptors(f"{host.folder}/b*") > 0
-    wait_until(lambda: host.descriptors(f"{host.folder}/b*") == 0)
-    host.await_flush()
-    assert value(host.db, "SELECT count(*) FROM function_profile WHERE function = 'hot'") > 300
+def test_short_processes_of_ever_new_binaries_leave_nothing_behind(host):
+    host.start()
+    early = typical(soak(host, seconds=16, binaries=140)[32:48])
+    assert host.descriptors(f"{host.folder}/program*") > 0
+    wait_until(lambda: host.descriptors(f"{host.folder}/program*") == 0)
+    pids = footprint.daemon_processes(host)
+    assert footprint.descriptors(pids) <= early.descriptors
+    # Caches of a fixed size are still filling. A kilobyte kept of each process would be 5 MB.
+    assert footprint.heap_bytes(pids[0]) < early.heap_bytes + 3e6
 
 
 def test_on_a_full_disk_it_keeps_running_and_recovers(host):
