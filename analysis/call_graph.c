@@ -148,6 +148,7 @@ static void add_arcs_of_cycles(CallGraph *graph, const FunctionTree *tree, const
             entered_by[to]->total_ns += node->total_ns;
             graph->entries[to].total_ns += node->total_ns;
         }
+        g_assert(entered_by[to]);
         entered_by[to]->self_ns += node->self_ns;
     }
     list_arcs(graph, sums, first_cycle);

@@ -182,7 +182,7 @@ static void put_root(const Writer *writer, const int64_t *calls)
 static void put_call_graph(const Writer *writer)
 {
     const CallGraph *graph = writer->graph;
-    g_autofree int64_t *calls = g_new(int64_t, graph->count);
+    g_autofree int64_t *calls = g_new0(int64_t, graph->count);
     for (uint32_t i = 0; i < graph->count; i++)
         calls[i] = count_calls(writer, i);
     fputs("\f\nCall graph (`called' is in samples: calls were not counted)\n\n"
