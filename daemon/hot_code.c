@@ -5,8 +5,10 @@
 
 enum {
     COUNTED_FRAMES = 12,
-    LEAF_SCORE = 64,     /* a caller scores 1: calls gather on far fewer addresses */
-    LEAST_SHARE = 10000, /* an address needs one sample in this many, or as a caller its worth */
+    FIRST_SAMPLES = 1000, /* of a round; after them, callers are counted in one sample */
+    CALLER_STRIDE = 16,   /* of this many */
+    LEAF_SCORE = 64,      /* a caller scores 1: calls gather on far fewer addresses */
+    LEAST_SHARE = 10000,  /* an address needs one sample in this many, or as a caller its worth */
     FIRST_ROOM_BYTES = 32 << 10,
     ROOM_BYTES_A_SAMPLE = 2,
     MOST_ROOM_BYTES = 128 << 10,
@@ -84,14 +86,15 @@ static void add_score(HotCode *hot, Spot wanted)
 
 void hot_code_count(HotCode *hot, const StackEntry *entries, size_t count)
 {
-    hot->samples++;
-    for (size_t i = 0, counted = 0; i < count && counted < COUNTED_FRAMES; i++) {
+    uint64_t stride = hot->samples < FIRST_SAMPLES ? 1 : CALLER_STRIDE;
+    size_t most = hot->samples++ % stride == 0 ? COUNTED_FRAMES : 1;
+    for (size_t i = 0, counted = 0; i < count && counted < most; i++) {
         Binary *binary = binary_of_module(entries[i].module);
         if (!binary || !binary_has_code(binary))
             continue;
         uint64_t address = entries[i].address - (entries[i].role == ROLE_CALLER);
         if (!hot->only_public || binary_is_public(binary))
-            add_score(hot, (Spot){binary, address, counted == 0 ? LEAF_SCORE : 1});
+            add_score(hot, (Spot){binary, address, counted == 0 ? LEAF_SCORE : stride});
         counted++;
     }
 }
