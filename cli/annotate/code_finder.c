@@ -28,9 +28,9 @@ static bool check_binary(CodeFinder *finder, const ProfileModule *module, GError
     g_autoptr(Description) found = reader_describe(finder->reader, module->path);
     if (found && is_same_build(module, found))
         return true;
-    return fail(error,
-                "the store has no copy, and %s %s; put the sampled build there, or record again",
-                module->path, found ? "is another build now" : "is gone or unreadable");
+    return fail(
+        error, "the store has no copy, and %s %s; put the sampled build there, or record with --db",
+        module->path, found ? "is another build now" : "is gone or unreadable");
 }
 
 static char *locate_as_named(const char *name, void *context G_GNUC_UNUSED)

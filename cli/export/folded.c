@@ -26,8 +26,11 @@ bool export_folded(const Selection *selection, const SelectionOptions *options G
     g_autofree size_t *lengths = g_new0(size_t, tree->count);
     g_autoptr(GString) stack = g_string_new(NULL);
 
-    /* Counts are of samples of the mean weight. Rounding their running sum keeps the total. */
-    double samples_per_ns = (double)calls->samples / (double)MAX(calls->weight_ns, 1);
+    /* Counts are of events, or for time of samples of the mean weight. Rounding their running sum
+     * keeps the total. */
+    double samples_per_ns = recording_counts_time(selection_recording(selection))
+                                ? (double)calls->samples / (double)MAX(calls->weight_ns, 1)
+                                : 1;
     int64_t sum_ns = 0, written = 0;
     for (uint32_t i = 0; i < tree->count && !ferror(stream); i++) {
         const FunctionNode *node = &tree->nodes[i];

@@ -1,4 +1,5 @@
 """record --event and --repeat."""
+import gzip
 import json
 import math
 import re
@@ -69,6 +70,23 @@ def test_a_report_counts_events_and_shows_no_time(faults, call):
     assert not A_TIME.search(text)
     document = json.loads(profctl(*call.split(), "--db", faults, "--json").stdout)
     assert times_in(document) <= {"start_ns", "end_ns"}
+
+
+def test_exports_count_events(faults):
+    def export(name):
+        return subprocess.run([PROFCTL, "export", "--db", faults, "--format", name], check=True,
+                              capture_output=True).stdout
+
+    total = value(faults, "SELECT max(weight_events) FROM recordings")
+    assert sum(int(line.split()[-1]) for line in export("folded").splitlines()) == total
+    callgrind = export("callgrind").decode()
+    assert "\nevents: page_faults\n" in callgrind
+    assert re.search(rf"^(summary|totals): .*\b{total}\b", callgrind, re.MULTILINE)
+    pprof = gzip.decompress(export("pprof"))
+    assert b"page-faults" in pprof and b"\x32\x03cpu" not in pprof  # an entry of its string table
+    assert f"{total:,} page faults" in export("svg").decode()
+    gprof = export("gprof").decode()
+    assert "page faults" in gprof and "seconds" not in gprof
 
 
 def test_the_list_and_the_views_hold_no_time(faults):

@@ -112,5 +112,6 @@ def test_values_are_completed(prefix, db):
     assert {"html", "svg", "folded"} <= completions(prefix, "profctl export --format ")
     assert completions(prefix, "profctl export --format prof") == set()
     assert completions(prefix, "profctl tree --state b") == {"blocked"}
+    assert completions(prefix, "profctl record --event pa") == {"page-faults"}
     assert completions(prefix, "profctl report --since ") == set()
     assert db.name in completions(prefix, "profctl report --db prof")

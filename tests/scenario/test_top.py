@@ -86,6 +86,13 @@ def test_it_opens_a_process_then_a_function_then_its_source(terminal, store):
     window.expect("^earlier output\nstatus 0 restored")
 
 
+def test_events_are_counted_and_named(terminal, db):
+    profctl("record", "--db", db, "--event", "page-faults", "--", build("faults.c"))
+    window = terminal(PROFCTL, "top", "--db", db)
+    window.expect(f"{harness.value(db, 'SELECT weight_events FROM recordings'):,} page faults")
+    assert "CPU" not in window.text()
+
+
 def test_names_stay_text_and_code_without_lines_says_why(terminal, store):
     window = open_functions(terminal, store)
     window.expect("new\ufffdline.?\ufffd\\[2J")
