@@ -3,7 +3,7 @@
 #include "burn.h"
 #include <pthread.h>
 
-#define APART extern "C" __attribute__((noipa))
+#define APART extern "C" __attribute__((noinline))
 
 APART void leaf() { BURN(0.004); }
 
@@ -39,9 +39,10 @@ static inline __attribute__((always_inline)) void tucked_in()
 	CALL(leaf());
 }
 
-namespace a_namespace_whose_name_alone_takes_most_of_a_line_of_eighty_columns {
+namespace a_namespace_whose_name_alone_takes_most_of_a_line_of_eighty_columns
+{
 template <int depth> struct AndAClassThatTakesTheRestOfIt {
-	__attribute__((noipa)) static void forks_at_every_level()
+	__attribute__((noinline)) static void forks_at_every_level()
 	{
 		BURN(0.001);
 		CALL(AndAClassThatTakesTheRestOfIt<depth - 1>::forks_at_every_level());
@@ -51,7 +52,7 @@ template <int depth> struct AndAClassThatTakesTheRestOfIt {
 template <> struct AndAClassThatTakesTheRestOfIt<0> {
 	static void forks_at_every_level() {}
 };
-}
+} // namespace a_namespace_whose_name_alone_takes_most_of_a_line_of_eighty_columns
 
 APART void *worker(void *)
 {
