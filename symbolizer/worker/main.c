@@ -11,12 +11,14 @@
 #include "symbolizer/worker/sandbox.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 enum {
     IDLE_CHECK_MS = 10000,
+    LARGE_RESULT_BYTES = 1 << 20,
 };
 
 static int ask_for_file(const char *path, void *context G_GNUC_UNUSED)
@@ -117,5 +119,9 @@ int main(int argc, char **argv)
             message_send(PROGRAM_SOCKET_FD, WORKER_FAILED, g_variant_new_bytestring(error->message),
                          NULL, 0, NULL);
         g_clear_error(&error);
+        if (result && g_bytes_get_size(result) > LARGE_RESULT_BYTES) {
+            g_clear_pointer(&result, g_bytes_unref);
+            malloc_trim(0);
+        }
     }
 }
