@@ -77,7 +77,7 @@ def perf_line_report_seconds() -> float:
 
 
 def with_perf(target: Command, floor: float, is_first: bool) -> Figures:
-    """Its answer is by function, with without lines or inlined frames. Slow rows are taken once."""
+    """Its answer is by function, without lines or inlined frames. Slow rows are taken once."""
     figures = record(PERF_RECORD, target, [*PERF_REPORT, "--no-inline", "--sort", "symbol"], floor)
     if is_first:
         figures["latency"] = figures["finishing"] + perf_line_report_seconds()

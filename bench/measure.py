@@ -16,11 +16,11 @@ ROUNDS = int(os.environ.get("ROUNDS", 3))
 
 Command = Sequence[str | Path]
 
-# Each takes about 3 s.
+# Each takes 2 to 5 s.
 PROGRAMS: dict[str, Command] = {
     "SQLite": ["/usr/bin/sqlite3", ":memory:", f".read {ROOT}/bench/workload.sql"],
     "g++": ["/usr/bin/g++", "-O1", "-S", "-o", "/dev/null", ROOT / "bench/workload.cpp"],
-    "storm": ["sh", "-c", "for i in $(seq 450); do ls -l /usr | sort | wc -l; done"],
+    "storm": ["sh", "-c", "for i in $(seq 800); do ls -l /usr | sort | wc -l; done"],
 }
 
 
