@@ -1,7 +1,5 @@
 #include "analysis/call_graph.h"
 
-#include "analysis/function_tree.h"
-
 typedef struct {
     int64_t ends; /* the key: caller << 32 | callee */
     Arc arc;
@@ -18,11 +16,6 @@ typedef struct {
 static unsigned ends_hash(const void *key)
 {
     return (*(const uint64_t *)key * 0x9e3779b97f4a7c15) >> 32;
-}
-
-static GHashTable *arc_sums_new(void)
-{
-    return g_hash_table_new_full(ends_hash, g_int64_equal, g_free, NULL);
 }
 
 static ArcSum *sum_between(GHashTable *sums, uint32_t caller, uint32_t callee)
@@ -48,24 +41,39 @@ static void list_arcs(CallGraph *graph, GHashTable *sums, uint32_t first_entry)
     }
 }
 
-static uint32_t caller_of(const FunctionTree *tree, const FunctionNode *node)
+/* Sums the calls from a function into an entry, where `whole` gives each function's entry. Calls
+ * within an entry make no arc. */
+static GHashTable *sum_calls(CallGraph *graph, const uint32_t *whole)
 {
-    return node->parent ? tree->nodes[node->parent].function : NO_CALLER;
+    const CallTree *tree = graph->table->calls;
+    const uint32_t *function_of = graph->table->of_frame;
+    GHashTable *sums = g_hash_table_new_full(ends_hash, g_int64_equal, g_free, NULL);
+    g_autofree ArcSum **entered_by = g_new0(ArcSum *, tree->count);
+    for (uint32_t i = 1; i < tree->count; i++) {
+        const CallNode *node = &tree->nodes[i];
+        const ProfileLocation *location = call_tree_location(tree, i);
+        ArcSum *sum = entered_by[node->parent];
+        uint32_t caller =
+            sum ? function_of[call_tree_location(tree, node->parent)->innermost] : NO_CALLER;
+        for (uint32_t frame = location->outermost + 1; frame-- > location->innermost;) {
+            uint32_t callee = function_of[frame];
+            graph->entries[callee].recursive |= callee == caller;
+            if (!sum || sum->arc.callee != whole[callee]) {
+                sum = sum_between(sums, caller, whole[callee]);
+                sum->arc.total_ns += call_tree_count_once(tree, i, &sum->counted_until);
+            }
+            caller = callee;
+        }
+        if (sum)
+            sum->arc.self_ns += node->self_ns;
+        entered_by[i] = sum;
+    }
+    return sums;
 }
 
-static void add_arcs(CallGraph *graph, const FunctionTree *tree)
+static void add_arcs(CallGraph *graph, const uint32_t *whole)
 {
-    g_autoptr(GHashTable) sums = arc_sums_new();
-    for (uint32_t i = 1; i < tree->count; i++) {
-        const FunctionNode *node = &tree->nodes[i];
-        ArcSum *sum = sum_between(sums, caller_of(tree, node), node->function);
-        sum->arc.self_ns += node->self_ns;
-        if (i >= sum->counted_until) {
-            sum->arc.total_ns += node->total_ns;
-            sum->counted_until = node->end;
-        }
-        graph->entries[node->function].recursive |= node->recursive;
-    }
+    g_autoptr(GHashTable) sums = sum_calls(graph, whole);
     list_arcs(graph, sums, 0);
 }
 
@@ -127,31 +135,26 @@ static void add_cycles(CallGraph *graph, uint32_t *whole)
 }
 
 /* No stack comes back to a cycle that it has left, so these sums take no sample twice. */
-static void add_arcs_of_cycles(CallGraph *graph, const FunctionTree *tree, const uint32_t *whole)
+static void add_arcs_of_cycles(CallGraph *graph, const uint32_t *whole)
 {
     uint32_t first_cycle = graph->table->count;
-    g_autoptr(GHashTable) sums = arc_sums_new();
-    g_autofree Arc **entered_by = g_new0(Arc *, graph->count);
-    for (uint32_t i = 1; i < tree->count; i++) {
-        const FunctionNode *node = &tree->nodes[i];
-        uint32_t caller = caller_of(tree, node), to = whole[node->function];
-        uint32_t from = caller == NO_CALLER ? caller : whole[caller];
-        if (from != to && from != NO_CALLER && from >= first_cycle) {
-            Arc *arc = &sum_between(sums, from, node->function)->arc;
-            arc->total_ns += node->total_ns;
-            arc->self_ns += node->self_ns;
+    g_autoptr(GHashTable) sums = sum_calls(graph, whole);
+    for (uint32_t i = 0; i < first_cycle; i++) {
+        const GArray *callees = graph->entries[i].callees;
+        for (unsigned j = 0; whole[i] != i && j < callees->len; j++) {
+            const Arc *call = &g_array_index(callees, Arc, j);
+            if (whole[call->callee] == whole[i])
+                continue;
+            Arc *arc = &sum_between(sums, whole[i], call->callee)->arc;
+            arc->total_ns += call->total_ns;
+            arc->self_ns += call->self_ns;
         }
-        if (to < first_cycle)
-            continue;
-        if (from != to) {
-            entered_by[to] = &sum_between(sums, caller, to)->arc;
-            entered_by[to]->total_ns += node->total_ns;
-            graph->entries[to].total_ns += node->total_ns;
-        }
-        g_assert(entered_by[to]);
-        entered_by[to]->self_ns += node->self_ns;
     }
     list_arcs(graph, sums, first_cycle);
+    for (GraphEntry *cycle = graph->entries + first_cycle; cycle < graph->entries + graph->count;
+         cycle++)
+        for (unsigned i = 0; i < cycle->callers->len; i++)
+            cycle->total_ns += g_array_index(cycle->callers, Arc, i).total_ns;
 }
 
 /* Of equals, the one with less self time is more likely the caller. A cycle leads its members. */
@@ -203,16 +206,16 @@ CallGraph *call_graph_new(const FunctionTable *table)
         .entries = g_new0(GraphEntry, table->count + table->count / 2),
         .ranked = g_array_new(false, false, sizeof(uint32_t)),
     };
+    g_autofree uint32_t *whole = g_new0(uint32_t, table->count);
     for (uint32_t i = 0; i < table->count; i++) {
         const Cost *cost = &table->functions[i].cost;
         add_entry(graph, (GraphEntry){.total_ns = cost->total_ns, .self_ns = cost->self_ns});
+        whole[i] = i;
     }
-    g_autoptr(FunctionTree) tree =
-        function_tree_new(table, (FunctionTreeShape){.fold_recursion = true});
-    g_autofree uint32_t *whole = g_new0(uint32_t, table->count);
-    add_arcs(graph, tree);
+    add_arcs(graph, whole);
     add_cycles(graph, whole);
-    add_arcs_of_cycles(graph, tree, whole);
+    if (graph->count > table->count)
+        add_arcs_of_cycles(graph, whole);
     rank_entries(graph);
     return graph;
 }

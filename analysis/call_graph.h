@@ -2,7 +2,7 @@
  *
  * A sample counts once in an arc, and once in a cycle. A function's calls to itself make no arc, so
  * outside a cycle the arcs into a function add up to its total and self time, and the arcs out of
- * it to the rest. Building is linear in the function tree, but for sorting.
+ * it to the rest. Building is linear in the call tree, but for sorting.
  */
 #pragma once
 

@@ -158,10 +158,9 @@ static json_t *entry_json(GraphView *view, uint32_t index)
 
 static void print_json(GraphView *view, const GArray *entries)
 {
-    g_autoptr(json_t) list = json_array();
-    for (unsigned i = 0; i < entries->len; i++)
-        json_array_append_new(list, entry_json(view, g_array_index(entries, uint32_t, i)));
-    call_query_print_json(view->query, "entries", list);
+    g_auto(JsonList) list = json_list_open(view->query, "entries");
+    for (unsigned i = 0; i < entries->len && !ferror(stdout); i++)
+        json_list_add(&list, entry_json(view, g_array_index(entries, uint32_t, i)));
 }
 
 int verb_graph(int argc G_GNUC_UNUSED, char **argv, GError **error)

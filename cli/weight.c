@@ -83,7 +83,7 @@ static void move_weights(json_t *object, GPtrArray *waiting)
     json_object_update(object, counts);
 }
 
-void weight_json_print(const Recording *recording, json_t *document)
+void weight_json_convert(const Recording *recording, json_t *document)
 {
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     if (!recording_counts_time(recording))
@@ -95,5 +95,10 @@ void weight_json_print(const Recording *recording, json_t *document)
         if (json_is_object(value))
             move_weights(value, waiting);
     }
+}
+
+void weight_json_print(const Recording *recording, json_t *document)
+{
+    weight_json_convert(recording, document);
     json_print(document);
 }

@@ -28,3 +28,6 @@ const char *weight_unit(const Recording *recording); /* "nanoseconds", "count" *
  * weight `X_ns` becomes null and its number moves to `X_events`, which changes `document`. The
  * members start_ns, end_ns, time_ns, span_ns and wall_ns are not weights. */
 void weight_json_print(const Recording *recording, json_t *document);
+
+/* The same change, without printing. */
+void weight_json_convert(const Recording *recording, json_t *document);

@@ -188,13 +188,12 @@ static json_t *sites_json(const GArray *sites)
 void outline_print_json(const Outline *outline)
 {
     const FunctionTree *tree = outline->tree;
-    g_autoptr(json_t) list = json_array();
+    g_auto(JsonList) list = json_list_open(outline->query, "nodes");
     g_autofree json_int_t *indices = g_new0(json_int_t, tree->count);
-    for (uint32_t i = 1; i < tree->count; i++) {
+    for (uint32_t i = 1; i < tree->count && !ferror(stdout); i++) {
         const FunctionNode *node = &tree->nodes[i];
         if (!is_shown(outline, i))
             continue;
-        indices[i] = (json_int_t)json_array_size(list);
         json_t *object = function_json(tree->table, node->function);
         json_object_update_new(
             object,
@@ -206,7 +205,6 @@ void outline_print_json(const Outline *outline)
             json_object_set_new(object, "lines", sites_json(node->sites));
         else
             json_object_set_new(object, "self_ns", json_integer(node->self_ns));
-        json_array_append_new(list, object);
+        indices[i] = json_list_add(&list, object);
     }
-    call_query_print_json(outline->query, "nodes", list);
 }

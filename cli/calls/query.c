@@ -110,13 +110,31 @@ void call_query_conclude(const CallQuery *query, const Screen *screen, bool left
     describe_gaps(screen, query->selection->tree, &coverage, false);
 }
 
-void call_query_print_json(const CallQuery *query, const char *key, json_t *list)
+JsonList json_list_open(const CallQuery *query, const char *key)
 {
+    JsonList list = {selection_recording(query->selection), 0};
     g_autoptr(json_t) document = selection_json(query->selection);
     json_object_set_new(document, "name", json_text(query->name));
     json_object_set_new(document, "total_ns", json_integer(query->whole_ns));
-    json_object_set(document, key, list);
-    weight_json_print(selection_recording(query->selection), document);
+    weight_json_convert(list.recording, document);
+    g_autofree char *members =
+        json_dumps(document, JSON_ENSURE_ASCII | JSON_INDENT(2) | JSON_EMBED);
+    printf("{%s,\n  \"%s\": [", g_strchomp(members), key);
+    return list;
+}
+
+json_int_t json_list_add(JsonList *list, json_t *item)
+{
+    weight_json_convert(list->recording, item);
+    fputs(list->length ? ",\n    " : "\n    ", stdout);
+    json_dumpf(item, stdout, JSON_ENSURE_ASCII);
+    json_decref(item);
+    return list->length++;
+}
+
+void json_list_close(JsonList *list G_GNUC_UNUSED)
+{
+    puts("\n  ]\n}");
 }
 
 json_t *function_json(const FunctionTable *table, uint32_t function)

@@ -30,8 +30,19 @@ void call_query_describe(const CallQuery *query, const Screen *screen, const cha
 /* The last lines: how to see what was left out, if anything was, and which names are missing. */
 void call_query_conclude(const CallQuery *query, const Screen *screen, bool left_out);
 
-/* Prints the selection's members, and then `list` as the member `key`. */
-void call_query_print_json(const CallQuery *query, const char *key, json_t *list);
+/* A report whose last member is a list. That is printed an item at a time, since a tree of millions
+ * of nodes does not fit in memory as JSON values. */
+typedef struct {
+    const Recording *recording;
+    json_int_t length;
+} JsonList;
+
+JsonList json_list_open(const CallQuery *query, const char *key);
+void json_list_close(JsonList *list);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JsonList, json_list_close)
+
+/* Takes `item`, and gives its index. */
+json_int_t json_list_add(JsonList *list, json_t *item);
 
 /* An object with the members that name a function. */
 json_t *function_json(const FunctionTable *table, uint32_t function);

@@ -90,6 +90,14 @@ def test_callers_are_those_of_the_outermost_call(shapes, stacks, name):
         assert sum(line["weight_ns"] for line in node["lines"]) == node["total_ns"]
 
 
+def test_a_huge_tree_is_printed_in_little_memory(db):
+    """As JSON values, a node takes over a kilobyte."""
+    harness.record(db, harness.build("random_stacks.c"), 0.1, freq=3000)
+    text = harness.run("prlimit", f"--data={50 << 20}", PROFCTL, "tree", "--db", db, "--json",
+                       "--min-percent", 0).stdout
+    assert text.count('"depth"') > 40_000 and text.endswith("]\n}\n")
+
+
 def test_depth_and_min_percent_prune_the_tree(shapes):
     nodes = read(shapes, "tree", "main", "--depth", 1)["nodes"]
     assert {node["depth"] for node in nodes} == {0, 1}

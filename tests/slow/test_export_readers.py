@@ -86,7 +86,7 @@ def test_pprof_lists_our_lines(shapes, tmp_path):
 def test_pprof_picks_threads_by_their_label(shapes, tmp_path):
     worker = weighed_stacks(shapes, "comm = 'worker'").total()
     assert f"accounting for {worker}ns" in pprof(shapes, tmp_path / "out", "-top",
-                                                 "-tagfocus=comm=worker")
+                                                 "-tagfocus=comm=^worker$")
 
 
 @pytest.mark.parametrize("inclusive, weigh", [("no", inside), ("yes", under)])
