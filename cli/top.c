@@ -13,6 +13,7 @@ typedef struct {
     unsigned cursor;         /* a row of the sheet */
     int scrolls[VIEW_COUNT]; /* how many lines below the heading are out of sight */
     bool paused;
+    bool row_is_chosen; /* else a list's cursor keeps to the hottest row */
 } Top;
 
 static void top_clear(Top *top)
@@ -107,6 +108,7 @@ static void open_row(Top *top)
     if (!top->sheet->rows->len || top->trail.view == VIEW_SOURCE)
         return;
     View view = ++top->trail.view;
+    top->row_is_chosen = view == VIEW_SOURCE;
     g_clear_pointer(&top->trail.keys[view], g_free);
     lay_out(top);
     top->scrolls[view] = (int)top->sheet->opening_row - body_height(top->sheet) / 2;
@@ -121,10 +123,12 @@ static void obey(Top *top, Press press)
     };
     if (steps[press]) {
         move_cursor(top, top->cursor + steps[press]);
+        top->row_is_chosen = true;
     } else if (press == PRESS_OPEN) {
         open_row(top);
     } else if (press == PRESS_BACK && top->trail.view != VIEW_PROCESSES) {
         top->trail.view--;
+        top->row_is_chosen = true;
         lay_out(top);
     } else if (press == PRESS_SORT && top->trail.view == VIEW_FUNCTIONS) {
         top->trail.order = (top->trail.order + 1) % (ORDER_TOTAL + 1);
@@ -145,16 +149,22 @@ static int ms_until_refresh(const Top *top)
     return MAX(top->feed.due_ns - clock_now_ns(CLOCK_MONOTONIC), 0) / NS_PER_MS;
 }
 
+static void refresh(Top *top)
+{
+    feed_refresh(&top->feed);
+    if (!top->row_is_chosen)
+        g_clear_pointer(&top->trail.keys[top->trail.view], g_free);
+    lay_out(top);
+}
+
 static void run(Top *top)
 {
     lay_out(top);
     for (Press press = PRESS_NONE; press != PRESS_QUIT;
          press = terminal_wait(ms_until_refresh(top))) {
         obey(top, press);
-        if (ms_until_refresh(top) == 0) {
-            feed_refresh(&top->feed);
-            lay_out(top);
-        }
+        if (ms_until_refresh(top) == 0)
+            refresh(top);
         draw(top);
     }
 }

@@ -151,17 +151,20 @@ def test_without_a_daemon_or_a_recording_it_says_how_to_start_one(terminal, db):
     terminal(PROFCTL, "top").expect(r"(?s)systemctl start profd.*record.*status 1", "-J")
 
 
-def test_the_cursor_stays_on_its_row_as_a_running_recording_reorders(terminal, db):
+@pytest.mark.parametrize("moved", [True, False])
+def test_as_rows_reorder_a_moved_cursor_keeps_its_row_and_another_the_top(terminal, db, moved):
     burn = build("burn.c")
-    script = f"{burn} 0.2; read _; {burn} 0.5; read _"
+    script = f"{burn} 0.1; read _; {burn} 0.3; read _"
     with recording(db, "--", "sh", "-c", script, stdin=subprocess.PIPE) as recorder:
         wait_until(lambda: stored_samples(db) > 50)
         window = terminal(PROFCTL, "top", "--db", db, "--comm", "burn")
-        first_pid = window.expect_cursor(r"(\d+) +burn ")[1]
-        window.expect("LIVE")
+        window.expect_cursor(r"/burn 0\.1")
+        window.press(*["Home"] * moved, "p")
+        window.expect("PAUSED")
         print(file=recorder.stdin, flush=True)
-        window.expect(rf"\d +burn .*\n.*\b{first_pid} +burn ")
-        window.expect_cursor(rf"(?<!\d){first_pid} +burn ")
+        window.press("p")
+        window.expect(r"/burn 0\.3\n.*/burn 0\.1\n(?s:.*)LIVE")
+        window.expect_cursor(r"/burn 0\.1" if moved else r"/burn 0\.3")
         recorder.communicate("\n")
     window.expect("^ q quit")
 
