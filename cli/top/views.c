@@ -92,6 +92,7 @@ static void print_processes(Sheet *sheet, const Selection *selection)
     if (sorted->len > 1)
         json_array_append_new(rows, json_pack("{ss ss sI}", "key", ALL_PROCESSES, "comm", "[all]",
                                               "weight", (json_int_t)selection->tree->weight_ns));
+    sheet->opening_row = json_array_size(rows);
     for (unsigned i = 0; i < sorted->len; i++) {
         const ThreadRow *row = sorted->pdata[i];
         const ProfileThread *thread = row->thread;

@@ -159,7 +159,7 @@ def test_as_rows_reorder_a_moved_cursor_keeps_its_row_and_another_the_top(termin
         wait_until(lambda: stored_samples(db) > 50)
         window = terminal(PROFCTL, "top", "--db", db, "--comm", "burn")
         window.expect_cursor(r"/burn 0\.1")
-        window.press(*["Home"] * moved, "p")
+        window.press(*["Up", "Down"] * moved, "p")
         window.expect("PAUSED")
         print(file=recorder.stdin, flush=True)
         window.press("p")
