@@ -33,6 +33,17 @@ static const ProfileLocation *location_of(const CallTree *calls, uint32_t node)
     return profile_location(calls->profile, calls->nodes[node].location);
 }
 
+/* On the way up, neighbours come together. From there on they take each step as one. */
+static void push_position(GArray *positions, Position position)
+{
+    Position *last =
+        positions->len ? &g_array_index(positions, Position, positions->len - 1) : NULL;
+    if (last && last->node == position.node && last->frame == position.frame)
+        last->weight_ns += position.weight_ns;
+    else
+        g_array_append_val(positions, position);
+}
+
 static void arrive(Builder *builder, FunctionNode *from, Position position)
 {
     bool again = from->depth && builder->table->of_frame[position.frame] == from->function;
@@ -40,7 +51,7 @@ static void arrive(Builder *builder, FunctionNode *from, Position position)
         from->recursive = true;
         g_array_append_val(builder->positions, position);
     } else {
-        g_array_append_val(builder->arrivals, position);
+        push_position(builder->arrivals, position);
     }
 }
 
@@ -71,17 +82,7 @@ static void step_up(Builder *builder, FunctionNode *from, Position at)
                (Position){parent, location_of(builder->calls, parent)->innermost, at.weight_ns});
 }
 
-static void arrive_at_leaves(Builder *builder, FunctionNode *root)
-{
-    const CallTree *calls = builder->calls;
-    for (uint32_t node = 1; node < calls->count; node++)
-        if (calls->nodes[node].self_ns)
-            arrive(
-                builder, root,
-                (Position){node, location_of(calls, node)->innermost, calls->nodes[node].self_ns});
-}
-
-static void arrive_at_start_frames(Builder *builder, FunctionNode *root)
+static void arrive_at_outermost_starts(Builder *builder, FunctionNode *root)
 {
     const CallTree *calls = builder->calls;
     root->total_ns = 0;
@@ -97,6 +98,43 @@ static void arrive_at_start_frames(Builder *builder, FunctionNode *root)
         arrive(builder, root, (Position){node, frame, calls->nodes[node].total_ns});
         root->total_ns += calls->nodes[node].total_ns;
         node = calls->nodes[node].end;
+    }
+}
+
+/* By node: the last start frame on the way there that was called by a frame that is none, unless
+ * that only entered the same function again. */
+static Position *find_last_entries(const Builder *builder)
+{
+    const CallTree *calls = builder->calls;
+    const bool *starts = builder->shape.start_frames;
+    const uint32_t *function_of = builder->table->of_frame;
+    Position *entries = g_new0(Position, calls->count);
+    for (uint32_t node = 1; node < calls->count; node++) {
+        const ProfileLocation *location = call_tree_location(calls, node);
+        uint32_t parent = calls->nodes[node].parent, caller = location_of(calls, parent)->innermost;
+        Position entry = entries[parent];
+        for (uint32_t frame = location->outermost + 1; frame-- > location->innermost;) {
+            bool again = entry.node && function_of[frame] == function_of[entry.frame];
+            if (starts[frame] && !starts[caller] && !again)
+                entry = (Position){.node = node, .frame = frame};
+            caller = frame;
+        }
+        entries[node] = entry;
+    }
+    return entries;
+}
+
+static void arrive_at_last_entries(Builder *builder, FunctionNode *root)
+{
+    const CallTree *calls = builder->calls;
+    g_autofree Position *entries = find_last_entries(builder);
+    root->total_ns = 0;
+    for (uint32_t node = 1; node < calls->count; node++)
+        entries[entries[node].node].weight_ns += calls->nodes[node].self_ns;
+    for (uint32_t node = 1; node < calls->count; node++) {
+        if (entries[node].weight_ns)
+            arrive(builder, root, entries[node]);
+        root->total_ns += entries[node].weight_ns;
     }
 }
 
@@ -210,25 +248,25 @@ static void visit(Builder *builder, Group group)
         g_array_set_size(builder->positions, group.first);
         return;
     }
-    if (shape->with_sites && node.depth > 1)
+    if (shape->inverted && node.depth > 1)
         node.sites = list_sites(builder, &group);
-    /* Folded recursion adds positions while these are walked. */
-    for (unsigned i = group.first; i < builder->positions->len; i++) {
-        Position at = g_array_index(builder->positions, Position, i);
+    /* Folded recursion pushes positions while these are popped. */
+    for (GArray *positions = builder->positions; positions->len > group.first;) {
+        Position at = g_array_index(positions, Position, positions->len - 1);
+        g_array_set_size(positions, positions->len - 1);
         node.inlined &= at.frame != location_of(builder->calls, at.node)->outermost;
         (shape->inverted ? step_up : step_down)(builder, &node, at);
     }
-    g_array_set_size(builder->positions, group.first);
     add_node(builder, node);
 }
 
 static void build(Builder *builder)
 {
     FunctionNode root = {.total_ns = builder->calls->weight_ns};
-    if (builder->shape.start_frames)
-        arrive_at_start_frames(builder, &root);
-    else if (builder->shape.inverted)
-        arrive_at_leaves(builder, &root);
+    if (builder->shape.inverted)
+        arrive_at_last_entries(builder, &root);
+    else if (builder->shape.start_frames)
+        arrive_at_outermost_starts(builder, &root);
     else
         arrive_at_children(builder, &root, 0);
     add_node(builder, root);

@@ -12,13 +12,14 @@
 #include "analysis/function_table.h"
 
 typedef struct {
-    bool inverted;       /* children are callers, and the root's are where the samples fell */
+    bool inverted;       /* children are callers; needs `start_frames` */
     bool fold_recursion; /* a function that calls itself directly is one node */
-    bool with_sites;     /* only if inverted */
     int64_t least_ns;    /* lighter nodes are left out */
     uint32_t most_depth; /* deeper nodes are left out; 0 for no limit */
     /* By frame, or NULL. If given, only stacks with such a frame count, and the root's children are
-     * the outermost such frame of each. */
+     * the outermost such frame of each. If inverted, they are where each last entered such code,
+     * since every stack first enters libc at its start; entering one function again does not count.
+     */
     const bool *start_frames;
 } FunctionTreeShape;
 
@@ -38,7 +39,7 @@ typedef struct {
     int64_t self_ns;   /* of the stacks that end here; if inverted, that begin here */
     bool inlined;      /* into its caller, in all these stacks */
     bool recursive;    /* calls to itself were folded into it */
-    GArray *sites;     /* of CallSite, heaviest first; NULL unless asked for and below depth 1 */
+    GArray *sites;     /* of CallSite, heaviest first; NULL unless inverted and below depth 1 */
 } FunctionNode;
 
 typedef struct {

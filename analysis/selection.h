@@ -25,8 +25,8 @@ typedef struct {
     uint32_t caller_uid;
     int64_t now_ns;
     /* Whether a profile's names hold what the verb is after. May be NULL. */
-    bool (*has_subject)(const Profile *profile, const void *subject);
-    const void *subject;
+    bool (*has_subject)(const Profile *profile, const char *subject);
+    const char *subject;
 } SelectionRequest;
 
 /* A filter or a step of mining, as it was asked for. */

@@ -8,7 +8,7 @@
 
 #define MOST_LISTED 5
 
-bool subject_is_in(const Profile *profile, const void *name)
+bool subject_is_in(const Profile *profile, const char *name)
 {
     g_autoptr(Matcher) matcher = matcher_new(name);
     for (uint32_t i = 1; i < profile->frames->len; i++)

@@ -32,8 +32,8 @@ GPtrArray *subject_sampled_frames(const CallTree *tree);
 /* Takes a frame into the subject's lines, binary and `own`, if it is in the subject's file. */
 void subject_widen(Subject *subject, const Profile *profile, const ProfileFrame *frame);
 
-/* For SelectionRequest.has_subject; `name` is a string. */
-bool subject_is_in(const Profile *profile, const void *name);
+/* For SelectionRequest.has_subject. */
+bool subject_is_in(const Profile *profile, const char *name);
 
 /* Of the samples with any of these frames, which are marked by index. */
 int64_t subject_time_under(const CallTree *tree, const bool *frames);

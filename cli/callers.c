@@ -45,7 +45,6 @@ int verb_callers(int argc G_GNUC_UNUSED, char **argv, GError **error)
     FunctionTreeShape shape = {
         .inverted = true,
         .fold_recursion = true,
-        .with_sites = true,
         .least_ns = call_query_least_ns(query),
         .most_depth = query->depth ? query->depth + 1 : 0,
         .start_frames = query->frames,

@@ -1,5 +1,6 @@
 #include "cli/selection_options.h"
 
+#include "analysis/named_code.h"
 #include "analysis/subject.h"
 #include "cli/caller.h"
 #include "cli/instant.h"
@@ -151,6 +152,8 @@ Selection *selection_options_read(const SelectionOptions *options, const char *s
         .has_subject = subject ? subject_is_in : NULL,
         .subject = subject,
     };
+    if (subject && options->subject_may_be_library)
+        request.has_subject = named_code_is_in;
     if (!parse_range(options, &request, error))
         return NULL;
     g_autofree char *path = store_path_choose(&options->store, error);

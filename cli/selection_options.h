@@ -24,6 +24,7 @@ typedef struct {
     gboolean json;
     bool without_json;        /* set before parsing, by a verb that has no --json */
     bool names_may_be_absent; /* as in Mining */
+    bool subject_may_be_library;
 } SelectionOptions;
 
 void selection_options_clear(SelectionOptions *options);

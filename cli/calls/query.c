@@ -62,6 +62,7 @@ CallQuery *call_query_new(char **argv, const Usage *usage, bool takes_depth, GEr
     g_autoptr(CallQuery) query = g_new0(CallQuery, 1);
     if (!parse(query, argv, usage, takes_depth, error))
         return NULL;
+    query->options.subject_may_be_library = true;
     query->selection = selection_options_read(&query->options, query->name, error);
     if (!query->selection)
         return NULL;

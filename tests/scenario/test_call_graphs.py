@@ -90,6 +90,43 @@ def test_callers_are_those_of_the_outermost_call(shapes, stacks, name):
         assert sum(line["weight_ns"] for line in node["lines"]) == node["total_ns"]
 
 
+def test_a_library_has_the_callers_that_last_entered_it(db):
+    """Every stack enters libc first at its start."""
+    harness.record(db, harness.build("hidden_copy.c"), freq=1000)
+    report = read(db, "callers", "libc", "--depth", 1)
+    assert sum(node["total_ns"] for node in report["nodes"]
+               if node["function"] == "restore") == sum(
+        weight for stack, weight in weighed_stacks(db).items() for frame, callee
+        in itertools.pairwise(stack) if frame.function == "restore" and "libc" in callee.module) > 0
+    assert report["total_ns"] == sum(
+        node["total_ns"] for node in report["nodes"] if node["depth"] == 0)
+
+
+def test_the_newest_recording_with_the_library_is_read(db):
+    for program in harness.build("call_shapes.cpp", "-pthread"), "true":
+        harness.record(db, program)
+    name = harness.build("call_shapes.cpp", "-pthread").name
+    assert read_json(db, "tree", name)["recordings"][0]["id"] == 1
+
+
+def test_many_calls_under_a_deep_recursion_take_little_memory(db):
+    harness.run("gcc", "-I", harness.WORKLOADS, "-x", "c", "-", input="""
+        #include "burn.h"
+        #include <stdlib.h>
+        void leaf(void) { for (int i = 0; i < 20000; i++); }
+        void walk(int depth) {
+            if (!depth) leaf();
+            else if (depth == 30) while (cpu_now() < 0.8) walk(depth - 1);
+            else if (random() & 1) walk(depth - 1);
+            else walk(depth - 1);
+        }
+        int main(void) { walk(1500); }""")
+    harness.record(db, "./a.out", freq=5000)
+    text = harness.run("prlimit", f"--data={30 << 20}", PROFCTL, "callers", "--db", db,
+                       "leaf").stdout
+    assert "walk (recursive)" in text
+
+
 def test_a_huge_tree_is_printed_in_little_memory(db):
     """As JSON values, a node takes over a kilobyte."""
     harness.record(db, harness.build("random_stacks.c"), 0.1, freq=3000)
