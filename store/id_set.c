@@ -1,5 +1,7 @@
 #include "store/id_set.h"
 
+#include "store/internal.h"
+
 #define BLOCK_IDS 256
 
 typedef struct {
@@ -25,6 +27,12 @@ void id_set_free(IdSet *set)
     g_free(set);
 }
 
+/* A damaged store can hold any number. */
+static bool is_an_id(int64_t id)
+{
+    return (uint64_t)id >> STORE_ID_BITS == 0;
+}
+
 static Block *find_block(const IdSet *set, int64_t number)
 {
     return set->latest && set->latest->number == number ? set->latest
@@ -33,6 +41,8 @@ static Block *find_block(const IdSet *set, int64_t number)
 
 void id_set_add(IdSet *set, int64_t id)
 {
+    if (!is_an_id(id))
+        return;
     int64_t number = id / BLOCK_IDS;
     Block *block = find_block(set, number);
     if (!block) {
@@ -46,7 +56,7 @@ void id_set_add(IdSet *set, int64_t id)
 
 bool id_set_contains(const IdSet *set, int64_t id)
 {
-    const Block *block = find_block(set, id / BLOCK_IDS);
+    const Block *block = is_an_id(id) ? find_block(set, id / BLOCK_IDS) : NULL;
     return block && block->bits[id % BLOCK_IDS / 8] & 1U << id % 8;
 }
 

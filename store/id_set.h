@@ -10,6 +10,7 @@ typedef struct IdSet IdSet;
 IdSet *id_set_new(void);
 void id_set_free(IdSet *set);
 
+/* Ignores a number that no id can be. */
 void id_set_add(IdSet *set, int64_t id);
 bool id_set_contains(const IdSet *set, int64_t id);
 

@@ -74,15 +74,39 @@ static void keep_used_nodes(Reading *reading, const StackTree *tree)
     }
 }
 
+/* Whether the tree lacks no stack, and its totals hold the samples that its blocks claim. */
+static bool is_whole(const Reading *reading, const StackTree *tree, uint64_t claimed_samples)
+{
+    for (guint stack = 1; stack < tree->leaves->len; stack++)
+        if (stack_tree_leaf(tree, stack) == 0)
+            return false;
+    const GArray *totals = reading->stored->totals;
+    for (guint i = reading->first_total; i < totals->len; i++) {
+        const ProfileTotal *total = &g_array_index(totals, ProfileTotal, i);
+        if (total->stack == 0)
+            return false;
+        claimed_samples -= total->samples;
+    }
+    return claimed_samples == 0;
+}
+
 /* Reads the first block and those after it that have the same tree. Gives how many they are. */
 static guint read_tree(Reading *reading, const BlockHead *heads, guint count, Session *session)
 {
     g_autoptr(StackTree) tree = stack_tree_read(session, heads[0].tree_id);
     reading->first_total = reading->stored->totals->len;
     guint done = 0;
-    for (; done < count && heads[done].tree_id == tree->id; done++)
+    uint64_t claimed_samples = 0;
+    for (; done < count && heads[done].tree_id == tree->id; done++) {
         block_read(session, &heads[done], add_entries, reading);
+        claimed_samples += heads[done].samples;
+    }
     keep_used_nodes(reading, tree);
+    if (!session->error && !is_whole(reading, tree, claimed_samples))
+        fail(&session->error,
+             "recording %" G_GINT64_FORMAT " is damaged: some of its samples or stacks are "
+             "missing; restore the store from a copy, or delete the recording",
+             session->recording_id);
     number_map_clear(&reading->totals);
     return done;
 }

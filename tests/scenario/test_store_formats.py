@@ -4,7 +4,7 @@ import re
 import pytest
 
 from exported import documented_answers
-from harness import ROOT, profctl, query, run
+from harness import ROOT, profctl, query, refusal, run
 
 DUMPS = sorted((ROOT / "tests" / "fixtures").glob("store_format_*.sql"))
 MS = 1_000_000
@@ -47,3 +47,26 @@ def test_the_documented_queries_give_their_answers_in_the_stock_shell(old_store)
         ["load|60.0|60.0", "tiny|30.0|30.0"],
         ["10|0|90.0|/lib/libc.so.6"],
     ]
+
+
+WINDOW = ["--since", "2024-10-04T03:00:00Z", "--until", "2024-10-04T03:00:30Z"]
+
+
+@pytest.mark.parametrize("selection", [["--recording", 1], WINDOW], ids=["record", "window"])
+@pytest.mark.parametrize("damage", [
+    "UPDATE block SET entries = substr(entries, 1, 10) || ']}'",
+    "UPDATE block SET stack_limit = 7",
+    "DELETE FROM stack WHERE key % 4 = 1",
+    "DELETE FROM stack WHERE key % 4 = 0",
+])
+def test_missing_samples_or_stacks_give_no_report(old_store, damage, selection):
+    run("sqlite3", old_store, "UPDATE recording SET end_ns = end_ns + 60e9", damage)
+    assert "is damaged" in refusal("report", "--db", old_store, *selection)
+
+
+def test_ids_out_of_range_read_as_unknown(old_store):
+    run("sqlite3", old_store, "UPDATE recording SET end_ns = end_ns + 60e9",
+        """UPDATE block SET entries = replace(entries, '"1"', '"18446744073709551416"')""",
+        "UPDATE location SET module = -60 - id, file = -120 - id")
+    report = profctl("report", "--db", old_store, "--by", "function", *WINDOW)
+    assert re.search(r"70(\.0)?%.*memcpy", report.stdout), report.stdout
