@@ -128,7 +128,8 @@ static void on_binary_ready(Binary *binary, void *context)
 static void take_sample(Collector *collector, const SampleRecord *record, size_t size_bytes)
 {
     Stream *stream = collector->streams[record->timer % MAX_TIMERS];
-    if (!stream || stream->id != record->timer || !timer_accepts(stream->timer, record))
+    if (!stream || stream->id != record->timer || stream->is_over ||
+        !timer_accepts(stream->timer, record))
         return;
     stream->was_throttled = stream->was_throttled || record->throttled;
 

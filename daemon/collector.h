@@ -18,6 +18,7 @@ typedef struct {
     int64_t epoch_offset_ns;
     pid_t launcher_pid; /* a process that is about to exec the target, and is no part of it */
     bool is_exact;      /* its samples are at the instructions that caused them */
+    bool is_over;       /* a sample that still comes is passed over */
 
     Timer *timer;
     uint32_t id;

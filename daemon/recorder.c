@@ -103,6 +103,8 @@ static Stream *open_stream(const Recorder *recorder, GError **error)
 static bool begin_run(Recorder *recorder, GError **error)
 {
     Stream *before = recorder->stream;
+    /* Opening a stream drains the ring, and no sample may be left waiting for this one. */
+    before->is_over = true;
     Stream *stream = collector_follow(recorder->collector, recorder->timer.target, error)
                          ? open_stream(recorder, error)
                          : NULL;
@@ -193,7 +195,7 @@ Recorder *recorder_new(sd_event *loop, Collector *collector, const RecordingPlan
     recorder->handlers = *handlers;
     recorder->continuous = plan->continuous;
     recorder->stream = stream;
-    recorder->symbols = symbol_queue_new(!plan->continuous);
+    recorder->symbols = symbol_queue_new(plan->continuous);
     recorder->tick = loop_timer(loop, on_tick, recorder);
     recorder->flush_at_ns = stream->opened_ns + pace(recorder)->flush_ns;
     return g_steal_pointer(&recorder);

@@ -1,6 +1,13 @@
 #include "daemon/symbol_queue.h"
 
+#include "common/log.h"
 #include "daemon/binary.h"
+
+enum {
+    /* In addresses, of 24 bytes each. A batch keeps its binary open, and its table in memory. */
+    MOST_CONTINUOUS_LOAD = 1 << 19,
+    BATCH_LOAD = 256,
+};
 
 typedef struct {
     SymbolQueue *queue;
@@ -13,6 +20,8 @@ struct SymbolQueue {
     RecordingWriter *writer;
     GPtrArray *batches;  /* not sent yet */
     GHashTable *filling; /* the newest of those for each binary */
+    size_t load;         /* of those batches */
+    size_t most_load;
     size_t unanswered;
     SymbolQueue *retries; /* holds what is to be asked again; NULL if nothing will be */
 };
@@ -25,12 +34,19 @@ static void batch_free(Batch *batch)
     g_free(batch);
 }
 
-SymbolQueue *symbol_queue_new(bool retries_jit)
+static SymbolQueue *queue_new(size_t most_load)
 {
     SymbolQueue *queue = g_new0(SymbolQueue, 1);
     queue->batches = g_ptr_array_new();
     queue->filling = g_hash_table_new(NULL, NULL);
-    queue->retries = retries_jit ? symbol_queue_new(false) : NULL;
+    queue->most_load = most_load;
+    return queue;
+}
+
+SymbolQueue *symbol_queue_new(bool continuous)
+{
+    SymbolQueue *queue = queue_new(continuous ? MOST_CONTINUOUS_LOAD : SIZE_MAX);
+    queue->retries = continuous ? NULL : queue_new(SIZE_MAX);
     return queue;
 }
 
@@ -46,6 +62,8 @@ void symbol_queue_free(SymbolQueue *queue)
 
 static void add(SymbolQueue *queue, Binary *binary, AddressQuery address, int64_t location_id)
 {
+    if (queue->load >= queue->most_load)
+        return;
     Batch *batch = g_hash_table_lookup(queue->filling, binary);
     if (!batch || batch->addresses->len == WORKER_MAX_ADDRESSES) {
         batch = g_new(Batch, 1);
@@ -53,7 +71,9 @@ static void add(SymbolQueue *queue, Binary *binary, AddressQuery address, int64_
                          g_array_new(false, false, sizeof location_id)};
         g_ptr_array_add(queue->batches, batch);
         g_hash_table_insert(queue->filling, binary, batch);
+        queue->load += BATCH_LOAD;
     }
+    queue->load++;
     g_array_append_val(batch->addresses, address);
     g_array_append_val(batch->location_ids, location_id);
 }
@@ -87,6 +107,10 @@ static void on_symbols(const Symbols *symbols, const char *problem, void *contex
 
 static void send_batches(SymbolQueue *queue, RecordingWriter *writer)
 {
+    if (queue->load >= queue->most_load)
+        log_limited("the symbolizer fell behind, so some new addresses have no names for up to an "
+                    "hour; lower freq");
+    queue->load = 0;
     queue->writer = writer;
     g_hash_table_remove_all(queue->filling);
     queue->unanswered += queue->batches->len;

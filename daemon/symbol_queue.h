@@ -5,8 +5,10 @@
 
 typedef struct SymbolQueue SymbolQueue;
 
-/* With `retries_jit`, names that a JIT has not given yet are asked for once more, at the end. */
-SymbolQueue *symbol_queue_new(bool retries_jit);
+/* For a `record`, names that a JIT has not given yet are asked for once more, at the end. For the
+ * always-on profile, whose writer asks again later, only so much gathers and the rest is dropped.
+ */
+SymbolQueue *symbol_queue_new(bool continuous);
 /* It must be idle. */
 void symbol_queue_free(SymbolQueue *queue);
 

@@ -197,6 +197,7 @@ void worker_request(Worker *worker, const WorkerRequest *request)
     job->request = *request;
     job->body = g_variant_ref_sink(g_variant_new("(tu^aya(tu))", request->file_key, request->format,
                                                  request->path, &addresses));
+    g_variant_get_data(job->body); /* serializing frees the three values of each address */
     g_queue_push_tail(&worker->waiting, job);
     if (!worker->running)
         loop_timer_set(worker->timer, 0);

@@ -4,6 +4,7 @@
 #include "common/kernel_check.h"
 #include "daemon/address_space.h"
 #include "daemon/cpus.h"
+#include "daemon/symbol_queue.h"
 #include "daemon/timer.h"
 #include "daemon/units.h"
 
@@ -55,6 +56,30 @@ TEST(mappings_replace_each_other_and_a_snapshot_stays_as_it_was)
     }
     address_space_unref(space);
     assert_true(binary_has_one_reference(first) && binary_has_one_reference(second));
+}
+
+/* Whether the queue takes an address of one more binary. */
+static bool queues_more_after(bool continuous, int binaries, uint64_t addresses_each)
+{
+    SymbolQueue *queue = symbol_queue_new(continuous);
+    for (int i = 0; i < binaries; i++) {
+        g_autoptr(Binary) binary = binary_new_kernel(NULL);
+        for (uint64_t at = 0; at < addresses_each; at++)
+            symbol_queue_add(&(StackEntry){binary_module(binary), at, ROLE_LEAF}, 1, queue);
+    }
+    g_autoptr(Binary) last = binary_new_kernel(NULL);
+    symbol_queue_add(&(StackEntry){binary_module(last), 0, ROLE_LEAF}, 1, queue);
+    bool is_queued = !binary_has_one_reference(last);
+    symbol_queue_free(queue);
+    return is_queued;
+}
+
+TEST(the_always_on_profile_queues_only_so_much_for_a_worker_that_is_behind)
+{
+    assert_true(queues_more_after(true, 1000, 100));
+    assert_false(queues_more_after(true, 1, 1000000));
+    assert_false(queues_more_after(true, 4000, 1));
+    assert_true(queues_more_after(false, 1, 1000000));
 }
 
 TEST(a_cpu_list_may_have_gaps)
@@ -119,6 +144,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mappings_replace_each_other_and_a_snapshot_stays_as_it_was),
+        cmocka_unit_test(the_always_on_profile_queues_only_so_much_for_a_worker_that_is_behind),
         cmocka_unit_test(a_cpu_list_may_have_gaps),
         cmocka_unit_test(a_cgroup_is_named_by_its_outermost_unit_or_its_container),
         cmocka_unit_test(the_timer_visits_every_phase_of_round_periods_and_keeps_under_the_limit),
