@@ -18,14 +18,14 @@ FROM recording;
 CREATE VIEW processes AS
 SELECT recording_id << 42 | id AS process_id, recording_id, pid, parent_pid, comm, argv, uid, unit,
        start_ns, end_ns, run
-FROM process;
+FROM process WHERE recording_id NOT IN discarded;
 
 CREATE VIEW modules AS
 SELECT recording_id, path AS module, build_id,
        CASE symbol_level WHEN 3 THEN 'lines' WHEN 2 THEN 'functions' WHEN 1 THEN 'exported'
                          ELSE 'none' END AS symbols,
        problem, missing_file
-FROM module;
+FROM module WHERE recording_id NOT IN discarded;
 
 CREATE VIEW private_heads AS
 SELECT id, time_ns, span_ns, tree, folds, entry_count, samples, extra_ns, lost, truncated,

@@ -18,14 +18,14 @@ typedef struct {
 
 static const struct {
     const char *list;
-    const char *deletions[2]; /* each takes a range of ids */
+    const char *drop; /* takes a range of ids */
 } sweeps[TABLE_COUNT] = {
-    [TABLE_THREAD] = {"sweep_threads", {"drop_threads"}},
-    [TABLE_PROCESS] = {"sweep_processes", {"drop_processes"}},
-    [TABLE_LOCATION] = {"sweep_locations", {"drop_locations"}},
-    [TABLE_FUNCTION] = {"sweep_functions", {"drop_functions"}},
-    [TABLE_FILE] = {"sweep_files", {"drop_files"}},
-    [TABLE_MODULE] = {"sweep_modules", {"drop_modules", "drop_code"}},
+    [TABLE_THREAD] = {"sweep_threads", "drop_threads"},
+    [TABLE_PROCESS] = {"sweep_processes", "drop_processes"},
+    [TABLE_LOCATION] = {"sweep_locations", "drop_locations"},
+    [TABLE_FUNCTION] = {"sweep_functions", "drop_functions"},
+    [TABLE_FILE] = {"sweep_files", "drop_files"},
+    [TABLE_MODULE] = {"sweep_modules", "drop_modules"},
 };
 
 Collection collection_start(Catalog *catalog)
@@ -85,13 +85,6 @@ static void mark_trees(Collection *collection, IdSet **in_use, Session *session)
     }
 }
 
-static void delete_range(Table table, int64_t first_id, int64_t last_id, Session *session)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(sweeps[table].deletions) && sweeps[table].deletions[i]; i++)
-        session_run(session, sweeps[table].deletions[i],
-                    VALUES(sql_number(first_id), sql_number(last_id)));
-}
-
 /* Gives the number of rows that it looked at. */
 static guint sweep(Collection *collection, IdSet **in_use, guint limit, Session *session)
 {
@@ -108,7 +101,8 @@ static guint sweep(Collection *collection, IdSet **in_use, guint limit, Session 
         if (!used && garbage_top_id == 0)
             garbage_top_id = row->id;
         if (garbage_top_id != 0 && (used || i + 1 == rows->len)) {
-            delete_range(table, row->id + used, garbage_top_id, session);
+            session_run(session, sweeps[table].drop,
+                        VALUES(sql_number(row->id + used), sql_number(garbage_top_id)));
             garbage_top_id = 0;
         }
         collection->last_id[table] = row->id - 1;

@@ -121,8 +121,8 @@ void recording_writer_set_location(RecordingWriter *writer, int64_t location_id,
 void recording_writer_set_symbols(RecordingWriter *writer, const ModuleInfo *module,
                                   SymbolLevel level, const char *problem, const char *missing_file);
 
-/* Keeps a function's code (symbolizer/client/function_code.h) for as long as its module. Ignores a
- * module without samples in this recording, and a function that it has already. */
+/* Keeps a function's code (symbolizer/client/function_code.h) in a `record`. Ignores a module
+ * without samples in this recording, and a function that it has already. */
 void recording_writer_add_code(RecordingWriter *writer, const ModuleInfo *module, uint64_t address,
                                uint64_t size_bytes, GBytes *packed);
 

@@ -49,7 +49,7 @@ WHERE recording_id = ?1 AND id = ?2;
 
 -- name: insert_code
 INSERT OR IGNORE INTO code (recording_id, module, address, size_bytes, packed)
-SELECT ?1, ?2, ?3, ?4, ?5 FROM module WHERE recording_id = ?1 AND id = ?2;
+VALUES (?1, ?2, ?3, ?4, ?5);
 
 -- name: find_function
 SELECT id, FALSE FROM function INDEXED BY function_lookup

@@ -33,8 +33,5 @@ DELETE FROM file WHERE recording_id = ?1 AND id BETWEEN ?2 AND ?3;
 -- name: sweep_modules
 SELECT id, 0 FROM module WHERE recording_id = ?1 AND id <= ?2 ORDER BY id DESC LIMIT ?3;
 
--- name: drop_code
-DELETE FROM code WHERE recording_id = ?1 AND module BETWEEN ?2 AND ?3;
-
 -- name: drop_modules
 DELETE FROM module WHERE recording_id = ?1 AND id BETWEEN ?2 AND ?3;

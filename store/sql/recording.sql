@@ -11,7 +11,7 @@ COMMIT;
 INSERT INTO recording (uuid, name, kind, host, command, owner_uid, start_ns, end_ns, event,
                        frequency, period_ns)
 VALUES (printf('%08x-%04x-4%03x-%04x-%012x', random() & 0xffffffff, random() & 0xffff,
-               random() & 0xfff, 0x8000 | random() & 0x3fff, random() & 0xffffffffffff),
+               random() & 0xfff, 0x8000 | (random() & 0x3fff), random() & 0xffffffffffff),
         ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8, ?9, ?10);
 
 -- name: find_continuous

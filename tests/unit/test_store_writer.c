@@ -102,6 +102,13 @@ TEST(a_flush_leaves_its_work_to_the_next_while_another_process_writes)
     assert_query(scratch, "SELECT status, samples FROM recordings", "unfinished|1");
 }
 
+TEST(a_recording_has_a_uuid_of_version_4)
+{
+    g_autoptr(ScratchStore) scratch = scratch_store_new();
+    scratch_add_recording(scratch->store, NULL, START, 1);
+    assert_query(scratch, "SELECT uuid GLOB '*-*-4*-[89ab]*-*' FROM recordings", "1");
+}
+
 TEST(deleting_gives_the_space_back_and_spares_other_recordings)
 {
     g_autoptr(ScratchStore) scratch = scratch_store_new();
@@ -120,6 +127,18 @@ TEST(deleting_gives_the_space_back_and_spares_other_recordings)
     assert_int_equal(scratch_size_bytes(scratch, ""), small_bytes);
     assert_query(scratch, "SELECT id, samples FROM recordings", "1|10\n3|0");
     assert_store_is_sound(scratch);
+}
+
+TEST(a_recording_leaves_the_views_before_its_rows_are_deleted)
+{
+    g_autoptr(ScratchStore) scratch = scratch_store_new();
+    int64_t id = scratch_add_recording(scratch->store, NULL, START, 10);
+    scratch_add_recording(scratch->store, NULL, START, 10);
+    assert_succeeds(store_hide_recording(scratch->store, id, &error));
+    assert_query(scratch,
+                 "SELECT recording_id FROM processes UNION SELECT recording_id FROM modules "
+                 "UNION SELECT recording_id FROM samples UNION SELECT id FROM recordings",
+                 "2");
 }
 
 TEST(the_always_on_profile_goes_on_after_a_restart_at_another_frequency)
@@ -223,7 +242,9 @@ int main(void)
         cmocka_unit_test(what_is_learnt_after_a_flush_replaces_what_was_stored),
         cmocka_unit_test(modules_without_an_identity_are_told_apart_by_their_keys),
         cmocka_unit_test(a_flush_leaves_its_work_to_the_next_while_another_process_writes),
+        cmocka_unit_test(a_recording_has_a_uuid_of_version_4),
         cmocka_unit_test(deleting_gives_the_space_back_and_spares_other_recordings),
+        cmocka_unit_test(a_recording_leaves_the_views_before_its_rows_are_deleted),
         cmocka_unit_test(the_always_on_profile_goes_on_after_a_restart_at_another_frequency),
         cmocka_unit_test(what_the_always_on_writer_forgets_is_not_stored_twice),
         cmocka_unit_test(better_symbols_replace_worse_and_never_the_reverse),
