@@ -7,10 +7,10 @@ import struct
 import pytest
 
 from daemons import request
-from harness import build, value
+from harness import build, run, value
 from recorded import wait_until
 
-RECORD, STOP, DELETE, FAILED, NEXT_RUN = 0, 1, 3, 8, 9
+RECORD, STOP, DELETE, STARTED, PROGRESS, DONE, FAILED, NEXT_RUN = 0, 1, 3, 5, 6, 7, 8, 9
 PROCESSES, CGROUP, EVERYTHING = range(3)
 
 
@@ -62,6 +62,39 @@ def test_malformed_requests_are_refused_with_a_reason(busy_host):
                 socket.send_fds(client, [packet], [f.fileno() for f in files])
                 kind, text = answer(client)
             assert kind == FAILED and reason in text and "\x1b" not in text
+
+
+def connect_as_member(host):
+    os.setegid(host.socket.stat().st_gid)
+    os.seteuid(65534)
+    try:
+        return host.connect()
+    finally:
+        os.seteuid(0)
+        os.setegid(0)
+
+
+def pidfd_of_new_process(host, *user):
+    process = host.spawn(*user, "sh", "-c", "echo; exec sleep 600")
+    process.stdout.readline()
+    pidfd = os.pidfd_open(int(run("pgrep", "-P", process.pid).stdout))
+    host.stack.callback(os.close, pidfd)
+    return pidfd
+
+
+def test_each_run_of_a_members_series_must_be_their_own(host):
+    host.start()
+    theirs, roots = pidfd_of_new_process(host, *host.member()), pidfd_of_new_process(host)
+    for target, fds, expected in [(PROCESSES, [theirs], STARTED), (PROCESSES, [roots], DONE),
+                                  (EVERYTHING, [], DONE)]:
+        with connect_as_member(host) as client:
+            socket.send_fds(client, [record_request(PROCESSES, event=b"page-faults")], [theirs])
+            assert answer(client)[0] == STARTED
+            socket.send_fds(client, [record_request(target, kind=NEXT_RUN)], fds)
+            kind = PROGRESS
+            while kind == PROGRESS:
+                kind, text = answer(client)
+        assert kind == expected and ("sudo" in text) == (expected == DONE)
 
 
 def test_idle_connections_are_bounded_and_then_dropped(busy_host):
