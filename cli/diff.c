@@ -147,7 +147,8 @@ int verb_diff(int argc G_GNUC_UNUSED, char **argv, GError **error)
     picks.names_may_be_absent = true;
     if (new && !old)
         old = read_side(picks, operands[OLD], error);
-    if (!new || !old || !check_comparable(selection_recording(old), selection_recording(new), error))
+    if (!new || !old ||
+        !check_comparable(selection_recording(old), selection_recording(new), error))
         return 1;
     view.selections[OLD] = old;
     view.selections[NEW] = new;

@@ -40,7 +40,8 @@ static void print_text(const Selection *selection, GPtrArray *findings)
     else if (!has_cost)
         screen_say(&screen, STYLE_PLAIN,
                    "Nothing stands out among the costs that explain knows%s. To see where the time "
-                   "went, run profctl report --by line.", findings->len ? ", but mind the caveats" : "");
+                   "went, run profctl report --by line.",
+                   findings->len ? ", but mind the caveats" : "");
     for (unsigned i = 0; i < findings->len; i++)
         print_finding(&screen, selection, findings->pdata[i], i + 1);
 }

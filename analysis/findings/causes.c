@@ -125,7 +125,8 @@ static Descent descend(Descent descent, uint32_t frame, const Sign *signs)
         descent.cause = sign.in_kernel ? CAUSE_NONE : CAUSE_LIBRARY;
     }
     /* The copies inside a function like strtod or qsort are not the caller's to avoid. */
-    if (sign.cause == CAUSE_COPY && descent.via && descent.via != frame && !signs[descent.via].has_scope)
+    if (sign.cause == CAUSE_COPY && descent.via && descent.via != frame &&
+        !signs[descent.via].has_scope)
         return descent;
     if (takes_over(descent.cause, sign.cause)) {
         descent.cause = sign.cause;
