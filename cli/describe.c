@@ -1,6 +1,7 @@
 #include "cli/describe.h"
 
 #include "cli/format.h"
+#include "cli/weight.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -77,6 +78,14 @@ void describe_selection(const Screen *screen, const Selection *selection, const 
         screen_say(screen, STYLE_WARM, "%s of its samples were lost; record at a lower --freq.",
                    share);
     }
+}
+
+char *selection_figures(const Selection *selection)
+{
+    const CallTree *tree = selection->tree;
+    g_autofree char *total = weight_format_total(selection_recording(selection), tree->weight_ns);
+    g_autofree char *count = format_count(tree->samples);
+    return g_strdup_printf("%s, %s sample%s", total, count, tree->samples == 1 ? "" : "s");
 }
 
 void describe_gap(const Screen *screen, const CallTree *tree, const SymbolGap *gap)

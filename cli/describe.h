@@ -16,6 +16,9 @@ void describe_recording(const Screen *screen, const Recording *recording, const 
 void describe_selection(const Screen *screen, const Selection *selection, const char *title,
                         const char *figures);
 
+/* The usual figures for that line: "2.3 s CPU, 23,140 samples". */
+char *selection_figures(const Selection *selection);
+
 /* A binary's share of the time, what it lacks, and how to get that. */
 void describe_gap(const Screen *screen, const CallTree *tree, const SymbolGap *gap);
 

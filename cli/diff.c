@@ -12,25 +12,17 @@
 typedef struct {
     char *by;
     char *fail_above;
+    char *limit;
     gboolean self;
-    int limit;
 } DiffOptions;
 
 static void diff_options_clear(DiffOptions *options)
 {
     g_free(options->by);
     g_free(options->fail_above);
+    g_free(options->limit);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DiffOptions, diff_options_clear)
-
-static bool parse_percent(const char *text, double *percent, GError **error)
-{
-    char *end = NULL;
-    *percent = g_ascii_strtod(text, &end);
-    if (end == text || (*end && !g_str_equal(end, "%")) || !isfinite(*percent) || *percent < 0)
-        return fail_usage(error, "--fail-above %s is not a percentage; give one such as 10", text);
-    return true;
-}
 
 static bool check_options(const DiffOptions *options, const SelectionOptions *picks, DiffView *view,
                           GError **error)
@@ -41,12 +33,12 @@ static bool check_options(const DiffOptions *options, const SelectionOptions *pi
     view->by_line = g_strcmp0(options->by, "line") == 0;
     if (options->by && !view->by_line && !g_str_equal(options->by, "function"))
         return fail_usage(error, "diff cannot go --by %s; use function or line", options->by);
-    if (options->limit < 0 && options->limit != DIFF_DEFAULT_LIMIT)
-        return fail_usage(error, "--limit %d is negative; 0 shows all rows", options->limit);
     view->by_self = options->self;
-    view->limit = options->limit;
+    view->limit = DIFF_DEFAULT_LIMIT;
     view->fail_above = INFINITY;
-    return !options->fail_above || parse_percent(options->fail_above, &view->fail_above, error);
+    return option_parse_limit("--limit", "rows", options->limit, &view->limit, error) &&
+           option_parse_percent("--fail-above", options->fail_above, INFINITY, &view->fail_above,
+                                error);
 }
 
 static Selection *read_side(SelectionOptions options, char *name, GError **error)
@@ -125,12 +117,12 @@ int verb_diff(int argc G_GNUC_UNUSED, char **argv, GError **error)
         .min_operands = 2,
         .max_operands = 2,
     };
-    g_auto(DiffOptions) options = {.limit = DIFF_DEFAULT_LIMIT};
+    g_auto(DiffOptions) options = {0};
     const GOptionArg text = G_OPTION_ARG_FILENAME;
     const GOptionEntry entries[] = {
         {"by", 0, 0, text, &options.by, "function (default) or line", "WHAT"},
         {"self", 0, 0, G_OPTION_ARG_NONE, &options.self, "Compare self time, not own time", NULL},
-        {"limit", 0, 0, G_OPTION_ARG_INT, &options.limit, "Show N rows; 0 for all", "N"},
+        {"limit", 0, 0, text, &options.limit, "Show N rows; 0 for all", "N"},
         {"fail-above", 0, 0, text, &options.fail_above, "Fail on a larger slowdown", "PERCENT"},
         G_OPTION_ENTRY_NULL,
     };

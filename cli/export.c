@@ -58,7 +58,8 @@ static bool write_export(const Format *format, const char *path, const Selection
     if (format->binary && isatty(fileno(output->stream)))
         return fail_usage(error, "%s is binary, and not for a terminal; write it with -o FILE",
                           format->name);
-    return format->write(selection, options, output->stream, error) && output_finish(output, error);
+    format->write(selection, options, output->stream);
+    return output_finish(output, error);
 }
 
 int verb_export(int argc G_GNUC_UNUSED, char **argv, GError **error)

@@ -119,7 +119,7 @@ static json_t *line_json(const GraphView *view, uint32_t index, int64_t total_ns
     json_t *object = index < view->query->table->count
                          ? function_json(view->query->table, index)
                          : json_pack("{sn sn sn}", "name", "function", "module");
-    json_object_update_new(object, json_pack("{so so sI sI}", "index", json_known(entry->rank),
+    json_object_update_new(object, json_pack("{so so sI sI}", "rank", json_known(entry->rank),
                                              "cycle", json_known(entry->cycle), "total_ns",
                                              (json_int_t)total_ns, "self_ns", (json_int_t)self_ns));
     return object;

@@ -2,6 +2,8 @@
 
 #include "common/error.h"
 
+#include <math.h>
+
 /* GLib keeps only the last value of an option that is given twice. To notice that, an option with
  * one value is read as a list. */
 typedef struct {
@@ -86,4 +88,31 @@ GStrv options_parse(char **argv, const Usage *usage, const GOptionEntry *const *
     else
         return g_steal_pointer(&operands);
     return NULL;
+}
+
+bool option_parse_limit(const char *option, const char *things, const char *text, int *limit,
+                        GError **error)
+{
+    guint64 number = 0;
+    if (!text)
+        return true;
+    if (!g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT64, &number, NULL))
+        return fail_usage(error, "'%s' is not a number of %s; %s 0 shows all", text, things,
+                          option);
+    *limit = MIN(number, G_MAXINT);
+    return true;
+}
+
+bool option_parse_percent(const char *option, const char *text, double most, double *percent,
+                          GError **error)
+{
+    if (!text)
+        return true;
+    char *end = NULL;
+    *percent = g_ascii_strtod(text, &end);
+    if (end != text && (!*end || g_str_equal(end, "%")) && isfinite(*percent) && *percent >= 0 &&
+        *percent <= most)
+        return true;
+    g_autofree char *range = isinf(most) ? g_strdup("0 or more") : g_strdup_printf("0 to %g", most);
+    return fail_usage(error, "'%s' is not a percentage; %s takes %s", text, option, range);
 }

@@ -131,10 +131,7 @@ static void print_text(const Report *report, const Selection *selection, const j
     const CallTree *tree = selection->tree;
     const View *view = report->view;
     const Recording *recording = selection_recording(selection);
-    g_autofree char *total = weight_format_total(recording, tree->weight_ns);
-    g_autofree char *count = format_count(tree->samples);
-    g_autofree char *detail =
-        g_strdup_printf("%s, %s sample%s", total, count, tree->samples == 1 ? "" : "s");
+    g_autofree char *detail = selection_figures(selection);
     Column columns[G_N_ELEMENTS(view->columns)];
     memcpy(columns, view->columns, sizeof columns);
     if (view->of_threads)
@@ -195,10 +192,10 @@ static bool choose_order(Report *report, const char *sort, GError **error)
 
 static bool choose_limit(Report *report, const char *limit, bool json, GError **error)
 {
-    guint64 rows = json ? 0 : DEFAULT_ROWS;
-    if (limit && !g_ascii_string_to_unsigned(limit, 10, 0, UINT_MAX, &rows, NULL))
-        return fail_usage(error, "'%s' is not a number of rows; --limit 0 shows all", limit);
-    report->limit = rows ?: UINT_MAX;
+    int rows = json ? 0 : DEFAULT_ROWS;
+    if (!option_parse_limit("--limit", "rows", limit, &rows, error))
+        return false;
+    report->limit = rows ?: G_MAXINT;
     return true;
 }
 

@@ -19,7 +19,7 @@ int verb_tree(int argc G_GNUC_UNUSED, char **argv, GError **error)
     FunctionTreeShape shape = {
         .fold_recursion = true,
         .least_ns = call_query_least_ns(query),
-        .most_depth = query->depth ? query->depth + 1 : 0,
+        .most_depth = query->depth ? query->depth + 1U : 0,
         .start_frames = query->frames,
     };
     g_autoptr(FunctionTree) tree = function_tree_new(query->table, shape);

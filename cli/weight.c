@@ -11,11 +11,6 @@ static const SampledEvent *event_of(const Recording *recording)
     return sampled_event_find(recording->event, NULL) ?: &unknown_event;
 }
 
-char *weight_format_bare(const Recording *recording, int64_t weight)
-{
-    return recording_counts_time(recording) ? format_duration(weight) : format_count(weight);
-}
-
 char *weight_format(const Recording *recording, int64_t weight)
 {
     if (recording_counts_time(recording))

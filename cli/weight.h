@@ -13,8 +13,6 @@
 char *weight_format(const Recording *recording, int64_t weight); /* "2.3 s", "9,000 page faults" */
 /* For a first line: "2.3 s CPU", "9,000 page faults". */
 char *weight_format_total(const Recording *recording, int64_t weight);
-/* Under weight_heading(): "2.3 s", "9,000". */
-char *weight_format_bare(const Recording *recording, int64_t weight);
 
 const char *weight_noun(const Recording *recording);    /* "time", "page faults" */
 const char *weight_heading(const Recording *recording); /* "CPU", "FAULTS" */

@@ -163,7 +163,7 @@ bool outline_print_text(const Outline *outline, const Screen *screen)
     screen_put(screen, STYLE_FAINT, heading);
     fputc('\n', screen->stream);
     bool left_out = function_tree_left_out_ns(tree, 0);
-    uint32_t last_level = outline->query->depth ? outline->query->depth + 1 : UINT32_MAX;
+    uint32_t last_level = outline->query->depth ? outline->query->depth + 1U : UINT32_MAX;
     for (unsigned i = 0; i < rows->len && !ferror(screen->stream); i++) {
         const Row *row = &g_array_index(rows, Row, i);
         print_row(&page, row);

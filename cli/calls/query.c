@@ -9,21 +9,6 @@
 
 #include <math.h>
 
-static bool parse_limits(CallQuery *query, const char *percent, const char *depth, GError **error)
-{
-    char *end = NULL;
-    query->least_percent = g_ascii_strtod(percent ?: "1", &end);
-    if (end == percent || (*end && !g_str_equal(end, "%")) ||
-        !(query->least_percent >= 0 && query->least_percent <= 100))
-        return fail_usage(error, "'%s' is not a percentage; --min-percent takes 0 to 100", percent);
-    guint64 levels = 0;
-    if (depth && !g_ascii_string_to_unsigned(depth, 10, 0, INT32_MAX, &levels, NULL))
-        return fail_usage(error, "'%s' is not a number of levels; --depth 0 shows all", depth);
-    query->has_depth = depth != NULL;
-    query->depth = levels;
-    return true;
-}
-
 static bool parse(CallQuery *query, char **argv, const Usage *usage, bool takes_depth,
                   GError **error)
 {
@@ -36,8 +21,11 @@ static bool parse(CallQuery *query, char **argv, const Usage *usage, bool takes_
     };
     g_auto(GStrv) operands =
         selection_options_parse(argv, usage, entries + !takes_depth, &query->options, error);
-    if (!operands || !parse_limits(query, percent, depth, error))
+    if (!operands ||
+        !option_parse_percent("--min-percent", percent ?: "1", 100, &query->least_percent, error) ||
+        !option_parse_limit("--depth", "levels", depth, &query->depth, error))
         return false;
+    query->has_depth = depth != NULL;
     query->name = operands[0] ? g_utf8_make_valid(operands[0], -1) : NULL;
     return true;
 }
@@ -94,9 +82,8 @@ void call_query_describe(const CallQuery *query, const Screen *screen, const cha
     int64_t all_ns = selection->tree->weight_ns;
     g_autofree char *total = weight_format_total(selection_recording(selection), all_ns);
     g_autofree char *share = format_rough_share(query->whole_ns, all_ns);
-    g_autofree char *count = format_count(selection->tree->samples);
     g_autofree char *figures = query->name ? g_strdup_printf("%s, %s under this code", total, share)
-                                           : g_strdup_printf("%s, %s samples", total, count);
+                                           : selection_figures(selection);
     g_autofree char *title = query->name ? g_strconcat(lead, " ", query->name, NULL) : NULL;
     describe_selection(screen, selection, title, figures);
 }
@@ -117,6 +104,8 @@ JsonList json_list_open(const CallQuery *query, const char *key)
     g_autoptr(json_t) document = selection_json(query->selection);
     json_object_set_new(document, "name", json_text(query->name));
     json_object_set_new(document, "total_ns", json_integer(query->whole_ns));
+    g_auto(Coverage) coverage = coverage_measure(query->selection->tree);
+    json_object_set_new(document, "missing_symbols", gaps_json(&coverage));
     weight_json_convert(list.recording, document);
     g_autofree char *members =
         json_dumps(document, JSON_ENSURE_ASCII | JSON_INDENT(2) | JSON_EMBED);

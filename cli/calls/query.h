@@ -9,8 +9,8 @@ typedef struct {
     SelectionOptions options;
     double least_percent;
     bool has_depth;
-    uint32_t depth; /* 0 for no limit */
-    char *name;     /* the operand, or NULL */
+    int depth;  /* 0 for no limit */
+    char *name; /* the operand, or NULL */
     Selection *selection;
     FunctionTable *table;
     bool *frames;     /* that the name stands for; NULL without one */

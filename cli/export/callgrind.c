@@ -155,8 +155,8 @@ static void put_heading(const Selection *selection, FILE *stream)
             selection->tree->weight_ns);
 }
 
-bool export_callgrind(const Selection *selection, const SelectionOptions *options G_GNUC_UNUSED,
-                      FILE *stream, GError **error G_GNUC_UNUSED)
+void export_callgrind(const Selection *selection, const SelectionOptions *options G_GNUC_UNUSED,
+                      FILE *stream)
 {
     g_autoptr(Breakdown) functions = breakdown_new(selection->tree, GROUP_FUNCTION_FILE);
     g_autoptr(GHashTable) records = sum_records(functions);
@@ -168,5 +168,4 @@ bool export_callgrind(const Selection *selection, const SelectionOptions *option
     put_records(&writer, sorted);
     for (NameKind kind = 0; kind < NAME_KINDS; kind++)
         g_hash_table_unref(writer.numbers[kind]);
-    return true;
 }

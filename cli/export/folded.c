@@ -15,8 +15,8 @@ static void append_name(GString *stack, const FunctionTable *table, uint32_t fun
     g_string_append(stack, names[function]);
 }
 
-bool export_folded(const Selection *selection, const SelectionOptions *options G_GNUC_UNUSED,
-                   FILE *stream, GError **error G_GNUC_UNUSED)
+void export_folded(const Selection *selection, const SelectionOptions *options G_GNUC_UNUSED,
+                   FILE *stream)
 {
     const CallTree *calls = selection->tree;
     g_autoptr(FunctionTable) table = function_table_new(calls);
@@ -45,5 +45,4 @@ bool export_folded(const Selection *selection, const SelectionOptions *options G
             fprintf(stream, "%s %" PRId64 "\n", stack->str, count);
         written += count;
     }
-    return true;
 }

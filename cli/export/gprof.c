@@ -197,8 +197,8 @@ static void put_call_graph(const Writer *writer)
     fputs("\f\n", writer->stream);
 }
 
-bool export_gprof(const Selection *selection, const SelectionOptions *options G_GNUC_UNUSED,
-                  FILE *stream, GError **error G_GNUC_UNUSED)
+void export_gprof(const Selection *selection, const SelectionOptions *options G_GNUC_UNUSED,
+                  FILE *stream)
 {
     const Recording *recording = selection_recording(selection);
     bool is_time = recording_counts_time(recording);
@@ -208,5 +208,4 @@ bool export_gprof(const Selection *selection, const SelectionOptions *options G_
     Writer writer = {graph, selection->tree, stream, is_time ? NS_PER_SECOND : 1, is_time ? 6 : 1};
     put_flat_profile(&writer, is_time ? "seconds" : weight_noun(recording));
     put_call_graph(&writer);
-    return true;
 }

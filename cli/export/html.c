@@ -42,10 +42,10 @@ static json_t *functions_json(const FunctionTable *table)
     return list;
 }
 
-static json_t *about_json(const Selection *selection, const SelectionOptions *options)
+static json_t *about_json(const Selection *selection)
 {
     const Recording *recording = selection_recording(selection);
-    g_auto(GStrv) lines = picture_caption(selection, options);
+    g_auto(GStrv) lines = picture_caption(selection);
     json_t *caption = json_array();
     for (char **line = lines; *line; line++)
         json_array_append_new(caption, json_text(*line));
@@ -61,7 +61,7 @@ static GString *gather_data(const Selection *selection, const SelectionOptions *
     g_autoptr(FunctionTable) table = function_table_new(selection->tree);
     g_autoptr(GPtrArray) findings = explanation_find(selection, directories);
     g_autoptr(json_t) profile =
-        json_pack("{so so so so}", "about", about_json(selection, options), "functions",
+        json_pack("{so so so so}", "about", about_json(selection), "functions",
                   functions_json(table), "files", html_sources(selection, table, directories),
                   "findings", explanation_json(selection->profile, findings));
     g_autofree char *text = json_dumps(profile, JSON_COMPACT);
@@ -90,8 +90,7 @@ static char *digest_of(const char *text)
     return g_base64_encode(digest, size_bytes);
 }
 
-bool export_html(const Selection *selection, const SelectionOptions *options, FILE *stream,
-                 GError **error G_GNUC_UNUSED)
+void export_html(const Selection *selection, const SelectionOptions *options, FILE *stream)
 {
     g_autoptr(GString) data = gather_data(selection, options);
     g_autofree char *packed = pack(data);
@@ -104,5 +103,4 @@ bool export_html(const Selection *selection, const SelectionOptions *options, FI
     picture_fill(stream, assets.page,
                  (const char *[]){script_digest, style_digest, title, assets.style, title, licence,
                                   packed, script});
-    return true;
 }

@@ -3,7 +3,6 @@
 #include "cli/describe.h"
 #include "cli/format.h"
 #include "cli/sheet.h"
-#include "cli/weight.h"
 #include "common/text.h"
 
 #define MOST_TITLE_WIDTH 120
@@ -25,34 +24,12 @@ char *picture_title(const Selection *selection)
     return text_fit(title, MOST_TITLE_WIDTH, CUT_END);
 }
 
-/* Whoever sees a picture has not seen the command that made it. */
-static void append_filters(GString *text, const SelectionOptions *options)
+GStrv picture_caption(const Selection *selection)
 {
-    g_autofree char *pids = options->pids ? g_strjoinv(",", options->pids) : NULL;
-    g_autofree char *tids = options->tids ? g_strjoinv(",", options->tids) : NULL;
-    const char *const filters[][2] = {{"host", options->host},
-                                      {"unit", options->unit},
-                                      {"pid", pids},
-                                      {"comm", options->comm},
-                                      {"tid", tids}};
-    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
-        if (filters[i][1])
-            g_string_append_printf(text, ", only --%s %s", filters[i][0], filters[i][1]);
-}
-
-GStrv picture_caption(const Selection *selection, const SelectionOptions *options)
-{
-    const CallTree *tree = selection->tree;
-    g_autofree char *total = weight_format_total(selection_recording(selection), tree->weight_ns);
-    g_autofree char *count = format_count(tree->samples);
-    g_autoptr(GString) detail = g_string_new(NULL);
-    g_string_printf(detail, "%s, %s sample%s", total, count, tree->samples == 1 ? "" : "s");
-    append_filters(detail, options);
-    g_autofree char *printable = text_printable(detail->str);
-
+    g_autofree char *figures = selection_figures(selection);
     g_autoptr(Sheet) sheet = sheet_new(SCREEN_ENDLESS);
     sheet->screen.colour = false;
-    describe_selection(&sheet->screen, selection, "", printable);
+    describe_selection(&sheet->screen, selection, "", figures);
     fflush(sheet->screen.stream);
     g_autoptr(GString) text = g_string_new(sheet->text);
     g_string_replace(text, "   ", " · ", 0);

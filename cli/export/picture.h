@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/function_table.h"
-#include "cli/selection_options.h"
+#include "analysis/selection.h"
 
 #include <stdio.h>
 
@@ -20,7 +20,7 @@ CodeKind picture_code_kind(const Function *function);
 char *picture_title(const Selection *selection);
 
 /* Printable lines: which samples these are, and then any warnings about them. */
-GStrv picture_caption(const Selection *selection, const SelectionOptions *options);
+GStrv picture_caption(const Selection *selection);
 
 /* Any bytes as text for XML or HTML. */
 char *picture_escape(const char *bytes);

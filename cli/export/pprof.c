@@ -204,8 +204,8 @@ static void put_samples(Encoder *encoder)
     }
 }
 
-bool export_pprof(const Selection *selection, const SelectionOptions *options G_GNUC_UNUSED,
-                  FILE *stream, GError **error G_GNUC_UNUSED)
+void export_pprof(const Selection *selection, const SelectionOptions *options G_GNUC_UNUSED,
+                  FILE *stream)
 {
     g_autoptr(Breakdown) functions = breakdown_new(selection->tree, GROUP_FUNCTION_FILE);
     g_autoptr(GString) message = g_string_new(NULL);
@@ -218,5 +218,4 @@ bool export_pprof(const Selection *selection, const SelectionOptions *options G_
     put_samples(&encoder);
     g_autoptr(GBytes) packed = gzip_compress(message);
     fwrite(g_bytes_get_data(packed, NULL), 1, g_bytes_get_size(packed), stream);
-    return true;
 }

@@ -121,8 +121,8 @@ static unsigned append_caption(GString *text, unsigned y, const char *line)
     return y + ROW_HEIGHT;
 }
 
-bool export_svg(const Selection *selection, const SelectionOptions *options, FILE *stream,
-                GError **error G_GNUC_UNUSED)
+void export_svg(const Selection *selection, const SelectionOptions *options G_GNUC_UNUSED,
+                FILE *stream)
 {
     g_autoptr(FunctionTable) table = function_table_new(selection->tree);
     g_autoptr(FunctionTree) tree = function_tree_new(
@@ -132,7 +132,7 @@ bool export_svg(const Selection *selection, const SelectionOptions *options, FIL
     Drawing drawing = {.recording = selection_recording(selection), .tree = tree, .boxes = boxes};
     draw_boxes(&drawing);
 
-    g_auto(GStrv) lines = picture_caption(selection, options);
+    g_auto(GStrv) lines = picture_caption(selection);
     unsigned y = 0;
     for (char **line = lines; *line; line++)
         y = append_caption(caption, y, *line);
@@ -148,5 +148,4 @@ bool export_svg(const Selection *selection, const SelectionOptions *options, FIL
         g_strdup_printf("%u", CAPTION_TOP + y + (drawing.rows + 1) * ROW_HEIGHT);
     picture_fill(stream, svg_frame,
                  (const char *[]){height, height, title, title, caption->str, top, boxes->str});
-    return true;
 }

@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 /* Need not check its writes: the stream's owner does. */
-typedef bool ExportWriter(const Selection *selection, const SelectionOptions *options, FILE *stream,
-                          GError **error);
+typedef void ExportWriter(const Selection *selection, const SelectionOptions *options,
+                          FILE *stream);
 
 ExportWriter export_callgrind;
 ExportWriter export_folded;

@@ -97,7 +97,8 @@ def test_a_library_has_the_callers_that_last_entered_it(db):
     assert sum(node["total_ns"] for node in report["nodes"]
                if node["function"] == "restore") == sum(
         weight for stack, weight in weighed_stacks(db).items() for frame, callee
-        in itertools.pairwise(stack) if frame.function == "restore" and "libc" in callee.module) > 0
+        in itertools.pairwise(stack) if frame.function == "restore"
+        and "libc.so" in (callee.module or "")) > 0
     assert report["total_ns"] == sum(
         node["total_ns"] for node in report["nodes"] if node["depth"] == 0)
 
@@ -154,6 +155,16 @@ def test_the_graph_counts_a_sample_once_in_a_function_and_in_an_arc(shapes, stac
         for side, end in ("callers", 1), ("callees", 0):
             assert tally((arc["function"], arc["total_ns"]) for arc in entry[side]) == {
                 arc[1 - end]: weight for arc, weight in arcs.items() if arc[end] == name}
+
+
+def test_the_graph_refers_to_its_entries_by_rank(shapes):
+    report = read(shapes, "graph")
+    entries = report["entries"]
+    assert [entry["rank"] for entry in entries] == list(range(1, len(entries) + 1))
+    assert all(entries[arc["rank"] - 1]["function"] == arc["function"]
+               for entry in entries for arc in entry["callees"])
+    assert report["missing_symbols"] == read_json(
+        shapes, "report", "--recording", 1)["missing_symbols"]
 
 
 def test_functions_that_call_each_other_are_one_cycle(shapes, stacks):

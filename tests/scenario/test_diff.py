@@ -97,6 +97,7 @@ def test_only_a_slowdown_above_the_limit_fails(pair):
     (["old", "new", "--comm", "old"], 1, "--comm"),
     (["old", "new", "--by", "file"], 2, "function or line"),
     (["old", "new", "--since", "-1h"], 2, "OLD and NEW"),
+    (["old", "new", "--limit", "0x10"], 2, "not a number of rows"),
     (["old", "new", "--fail-above", "nan"], 2, "not a percentage"),
     (["old", "new", "--fail-above", "-5"], 2, "not a percentage"),
 ])

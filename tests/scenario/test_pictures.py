@@ -142,7 +142,7 @@ def test_any_name_stays_text_in_an_image(store):
 
 
 def test_a_picture_says_which_filter_made_it(store):
-    assert "only --comm awkward" in export(store, "svg", "--comm", "awkward")
+    assert export(store, "svg", "--comm", "awkward").count("--comm awkward") == 1
 
 
 def test_an_image_of_deep_stacks_is_cut_and_says_so(db):
