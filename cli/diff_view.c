@@ -233,7 +233,7 @@ static bool fail_over_limit(const DiffView *view, const char *what, const Change
 {
     g_autofree char *verdict = format_verdict(change);
     return fail(error,
-                "%s grew beyond noise (%s), by more than --fail-above %g; mend it, or raise "
+                "%s grew beyond noise (%s), by more than --fail-above %g; fix it, or raise "
                 "the limit",
                 what, verdict, view->fail_above);
 }

@@ -123,9 +123,8 @@ void hot_spots_print_lines(const Screen *screen, const Breakdown *lines, const c
         if (!place->file || !place->line || !has_room_for(spots, lines->tree, row->cost.own_ns))
             continue;
         g_autoptr(Source) source = source_find(place->file, recording_uuid, NULL, NULL);
-        /* Text from a file that was edited after the build may be another line's. */
         int64_t built_ns = profile_module_of(lines->tree->profile, row->example)->modified_ns;
-        bool stale = source && built_ns && source->modified_ns > built_ns;
+        bool stale = source_is_newer(source, built_ns);
         const char *text = stale ? NULL : source_line(source, place->line);
         const char *file = g_hash_table_lookup(file_names, place->file);
         g_autofree char *label = g_strdup_printf("%s:%" PRIu64, file, place->line);

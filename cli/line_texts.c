@@ -39,5 +39,5 @@ const char *line_texts_get(const ProfileFrame *frame, uint32_t line, void *conte
     }
     const Source *source = found;
     int64_t built_ns = profile_module_of(texts->selection->profile, frame)->modified_ns;
-    return source && built_ns && source->modified_ns > built_ns ? NULL : source_line(source, line);
+    return source_is_newer(source, built_ns) ? NULL : source_line(source, line);
 }

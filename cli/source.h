@@ -27,6 +27,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 /* Counts from 1. NULL if there is no such line, or `source` is NULL. */
 const char *source_line(const Source *source, uint64_t line);
 
+/* Whether it was written after a binary, so that its lines may not be that binary's. False if
+ * `source` is NULL, or `built_ns` is 0 for unknown. */
+static inline bool source_is_newer(const Source *source, int64_t built_ns)
+{
+    return source && built_ns && source->modified_ns > built_ns;
+}
+
 /* Copies those of `files` that can be read. */
 bool source_keep(const char *recording_uuid, GPtrArray *files, GError **error);
 

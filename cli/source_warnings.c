@@ -25,7 +25,7 @@ static GPtrArray *judge_source(const Subject *subject, const Source *source, con
                         g_strdup_printf("Warning: %s is too short to match its binary; name the "
                                         "right version with --source-dir.",
                                         name));
-    else if (subject->own && subject->built_ns && source->modified_ns > subject->built_ns)
+    else if (subject->own && source_is_newer(source, subject->built_ns))
         g_ptr_array_add(warnings,
                         g_strdup_printf("Warning: %s is newer than %s, so its lines may not match; "
                                         "rebuild, and record again.",

@@ -1,4 +1,5 @@
-/* What callers, tree and graph have in common: their options, their samples and their heading. */
+/* What callers, tree and graph have in common: their options and samples, and what they print
+ * around their rows. */
 #pragma once
 
 #include "analysis/function_table.h"
