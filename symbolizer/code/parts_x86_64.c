@@ -317,21 +317,24 @@ static void mark_canary(Scan *scan)
     }
 }
 
+/* A function's first instruction is prologue, as its samples are the call's. Those on the next one
+ * are its own, and it may be a slow load. */
 static void store_parts(const Scan *scan, uint8_t *bytes)
 {
     const Flow *flow = scan->flow;
     for (size_t i = 0; i < flow->count; i++) {
         const Instruction *instruction = &flow->instructions[i];
         bool after_call = i > 0 && instruction[-1].operation == OPERATION_CALL;
-        InstructionPart part = scan->parts[i];
+        InstructionPart part = i == 0 && !flow->is_fragment ? PART_PROLOGUE : scan->parts[i];
         bytes[instruction->address - flow->range.start] =
             after_call && !flow->edges[i].is_jumped_to ? PART_RETURN : part;
     }
     for (size_t i = 0; i < flow->count; i++) {
         const Instruction *instruction = &flow->instructions[i];
         if (scan->parts[i] != PART_BODY || instruction->operation == OPERATION_CALL ||
-            (instruction->operation == OPERATION_PADDING && i > 0 &&
-             !instruction_falls_through(instruction - 1)))
+            (i == 0 && instruction->operation == OPERATION_LANDING) ||
+            (instruction->operation == OPERATION_PADDING &&
+             (i == 0 || !instruction_falls_through(instruction - 1))))
             continue;
         const uint64_t successors[] = {
             instruction_falls_through(instruction) ? instruction->address + instruction->length : 0,
@@ -354,8 +357,6 @@ static GByteArray *analyze(const Parts *parts, Range function)
     Scan scan = {.flow = flow, .frames = parts->surroundings.frames, .parts = found};
     mark_frame(&scan);
     mark_canary(&scan);
-    if (flow->count > 0 && !flow->is_fragment)
-        found[0] = PART_PROLOGUE;
 
     size_t size = function.end - function.start;
     GByteArray *bytes = g_byte_array_new_take(g_malloc0(size), size);

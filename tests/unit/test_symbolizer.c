@@ -24,11 +24,18 @@ __asm__(".text\n"
         "at_first_pop: pop %rbx\n .cfi_def_cfa_offset 8\n"
         "at_exit: ret\n"
         "    .cfi_endproc\n .size specimen, . - specimen\n"
+        ".type getter, @function\n"
+        "getter: mov (%rdi), %rax\n"
+        "after_load: ret\n .size getter, . - getter\n"
+        ".type empty, @function\n"
+        "empty: endbr64\n"
+        "after_landing: ret\n .size empty, . - empty\n"
         ".type never_returns, @function\n"
         "never_returns: call specimen\n .size never_returns, . - never_returns\n"
         ".type neighbour, @function\n"
         "neighbour: ret\n .size neighbour, . - neighbour\n");
 extern const char specimen[], at_return[], at_join[], at_first_pop[], at_exit[], neighbour[];
+extern const char getter[], after_load[], after_landing[];
 
 static uint64_t file_address(const void *pointer)
 {
@@ -56,11 +63,11 @@ static const Frame *outermost(const Location *location)
 }
 
 static void assert_part(Symbolizer *symbolizer, const char *code, InstructionPart part,
-                        bool follows_body)
+                        bool is_skid)
 {
     g_autoptr(Location) location = symbolizer_resolve(symbolizer, file_address(code), ROLE_LEAF);
     assert_int_equal(location->part, part);
-    assert_int_equal(location->follows_body, follows_body);
+    assert_int_equal(location->follows_body, is_skid);
     assert_int_equal(location->function_start, file_address(specimen));
     assert_string_equal(outermost(location)->function, "specimen");
 }
@@ -74,6 +81,21 @@ TEST(only_the_first_instruction_of_an_epilogue_follows_the_body)
     assert_part(symbolizer, at_join + 1, PART_UNKNOWN, false);
     assert_part(symbolizer, at_first_pop, PART_EPILOGUE, true);
     assert_part(symbolizer, at_exit, PART_EPILOGUE, false);
+}
+
+static bool follows_body(Symbolizer *symbolizer, const char *code, InstructionPart part)
+{
+    g_autoptr(Location) location = symbolizer_resolve(symbolizer, file_address(code), ROLE_LEAF);
+    assert_int_equal(location->part, part);
+    return location->follows_body;
+}
+
+TEST(a_first_instruction_that_does_work_counts_as_body_for_the_next)
+{
+    g_autoptr(Symbolizer) symbolizer = open_self("/test");
+    assert_false(follows_body(symbolizer, getter, PART_PROLOGUE));
+    assert_true(follows_body(symbolizer, after_load, PART_EPILOGUE));
+    assert_false(follows_body(symbolizer, after_landing, PART_EPILOGUE));
 }
 
 TEST(a_return_address_past_the_end_belongs_to_the_caller)
@@ -201,6 +223,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_first_instruction_of_an_epilogue_follows_the_body),
+        cmocka_unit_test(a_first_instruction_that_does_work_counts_as_body_for_the_next),
         cmocka_unit_test(a_return_address_past_the_end_belongs_to_the_caller),
         cmocka_unit_test(a_sample_on_a_return_moves_to_its_call_and_a_look_up_does_not),
         cmocka_unit_test(a_sample_in_shared_code_names_every_function),
