@@ -51,7 +51,7 @@ static Sampling sampling_of(const DiffSide *side)
         weight_ns += total->weight_ns;
         samples += total->samples;
     }
-    return (Sampling){side->runs, weight_ns / samples};
+    return (Sampling){side->runs, samples ? weight_ns / samples : side->period_ns};
 }
 
 static void judge_rows(Diff *diff, const DiffRequest *request)
@@ -78,6 +78,7 @@ static int compare_rows(const void *left, const void *right)
 Diff *diff_new(const DiffRequest *request)
 {
     Diff *diff = g_new0(Diff, 1);
+    diff->by_line = request->by_line;
     diff->rows = g_array_new(false, false, sizeof(DiffRow));
     for (int side = OLD; side < SIDES; side++)
         diff->entries[side] = diff_entries_new(request, side);
@@ -98,7 +99,8 @@ void diff_free(Diff *diff)
 bool diff_breaks_limit(const Diff *diff, const Change *change, double percent)
 {
     bool faster_overall = diff->total.significant && change_ns(&diff->total) < 0;
-    return change->significant && !faster_overall &&
+    bool is_line = diff->by_line && change != &diff->total;
+    return change->significant && !faster_overall && !is_line &&
            change->mean_ns[OLD] >= LEAST_GUARDED_SHARE * diff->total.mean_ns[OLD] &&
            change_ns(change) > change->mean_ns[OLD] * percent / 100;
 }

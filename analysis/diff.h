@@ -8,8 +8,9 @@
 #include "analysis/line_reader.h"
 
 typedef struct {
-    const Profile *profile; /* with at least one sample */
+    const Profile *profile; /* one side's may be empty */
     uint32_t runs;
+    int64_t period_ns;
     LineReader *line_text;
     void *context;
 } DiffSide;
@@ -35,6 +36,7 @@ typedef struct {
 } DiffRow;
 
 typedef struct {
+    bool by_line;
     Change total;
     GArray *rows; /* of DiffRow: the significant changes first, and the larger ones first */
     GHashTable *entries[SIDES];
@@ -45,5 +47,6 @@ Diff *diff_new(const DiffRequest *request);
 void diff_free(Diff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
 
-/* Whether this change, which is the total's or a row's, breaks the limit of --fail-above. */
+/* Whether this change, which is the total's or a row's, breaks the limit of --fail-above.
+ * No line's does: a function's lines trade samples whenever its code moves. */
 bool diff_breaks_limit(const Diff *diff, const Change *change, double percent);

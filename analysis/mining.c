@@ -72,7 +72,7 @@ static bool filter(const Step *step, bool holding, Profile *profile, const char 
     keep_totals(profile, frames, holding);
     g_autofree char *separator = g_strdup_printf(" --%s ", step->option);
     g_autofree char *names = g_strjoinv(separator, (char **)step->names);
-    return profile->totals->len ||
+    return profile->totals->len || step->may_be_absent ||
            fail(error, "--%s %s leaves no samples in %s; leave it out, or another filter",
                 step->option, names, where);
 }
@@ -128,7 +128,7 @@ static bool charge(const Step *step, Profile *profile, const char *where, GError
 bool mining_apply(const Mining *mining, Profile *profile, const char *where, GError **error)
 {
     bool lenient = mining->names_may_be_absent;
-    return filter(&(Step){"focus", mining->focus, false}, true, profile, where, error) &&
+    return filter(&(Step){"focus", mining->focus, lenient}, true, profile, where, error) &&
            filter(&(Step){"exclude", mining->exclude, lenient}, false, profile, where, error) &&
            charge(&(Step){"charge", mining->charge, lenient}, profile, where, error);
 }

@@ -8,7 +8,7 @@ typedef struct {
     const char *const *focus;   /* keeps the stacks that hold any of these */
     const char *const *exclude; /* then drops those that hold any of these */
     const char *const *charge;  /* then takes these frames out, but for a stack's outermost */
-    bool names_may_be_absent;   /* those to exclude or charge */
+    bool names_may_be_absent;   /* and no sample need be left */
 } Mining;
 
 /* Whether the profile's names hold something to focus on, if that is asked for. */

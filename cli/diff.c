@@ -1,4 +1,5 @@
 /* profctl diff: what changed between two recordings. */
+#include "analysis/matcher.h"
 #include "cli/diff_view.h"
 #include "cli/line_texts.h"
 #include "cli/selection_options.h"
@@ -24,12 +25,27 @@ static void diff_options_clear(DiffOptions *options)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DiffOptions, diff_options_clear)
 
+static bool refuse_lines(GStrv names, GError **error)
+{
+    for (; names && *names; names++) {
+        g_autoptr(Matcher) matcher = matcher_new(*names);
+        if (matcher_line(matcher))
+            return fail_usage(
+                error, "%s may be another line in each build; name its function, and use --by line",
+                *names);
+    }
+    return true;
+}
+
 static bool check_options(const DiffOptions *options, const SelectionOptions *picks, DiffView *view,
                           GError **error)
 {
     if (picks->recording || picks->since || picks->until)
         return fail_usage(error, "diff takes no --recording, --since or --until; name the two "
                                  "recordings as OLD and NEW");
+    if (!refuse_lines(picks->focus, error) || !refuse_lines(picks->exclude, error) ||
+        !refuse_lines(picks->charge, error))
+        return false;
     view->by_line = g_strcmp0(options->by, "line") == 0;
     if (options->by && !view->by_line && !g_str_equal(options->by, "function"))
         return fail_usage(error, "diff cannot go --by %s; use function or line", options->by);
@@ -78,7 +94,8 @@ static bool check_comparable(const Recording *old, const Recording *new, GError 
 
 static DiffSide side_of(const Selection *selection, LineTexts *texts)
 {
-    return (DiffSide){selection->profile, selection_recording(selection)->runs, line_texts_get,
+    const Recording *recording = selection_recording(selection);
+    return (DiffSide){selection->profile, recording->runs, recording->period_ns, line_texts_get,
                       texts};
 }
 
@@ -87,18 +104,24 @@ static bool compare(DiffView view, const SelectionOptions *options, GError **err
     const char *const *directories = (const char *const *)options->source_directories;
     g_autoptr(LineTexts) old_texts = line_texts_new(view.selections[OLD], directories);
     g_autoptr(LineTexts) new_texts = line_texts_new(view.selections[NEW], directories);
-    g_autoptr(Diff) diff = diff_new(&(DiffRequest){
+    DiffRequest request = {
         .sides = {side_of(view.selections[OLD], old_texts),
                   side_of(view.selections[NEW], new_texts)},
         .by_line = view.by_line,
         .by_self = view.by_self,
-    });
+    };
+    g_autoptr(Diff) diff = diff_new(&request);
     view.diff = diff;
     if (options->json)
         diff_view_print_json(&view);
     else
         diff_view_print_text(&view);
     fflush(stdout);
+
+    request.by_line = view.by_line = false;
+    g_autoptr(Diff) functions =
+        diff->by_line && isfinite(view.fail_above) ? diff_new(&request) : NULL;
+    view.diff = functions ?: diff;
     return diff_view_check_limit(&view, error);
 }
 
@@ -106,12 +129,13 @@ int verb_diff(int argc G_GNUC_UNUSED, char **argv, GError **error)
 {
     static const Usage usage = {
         .operands = "OLD NEW",
-        .summary = "Shows what changed between two recordings, given by id or name, and whether\n"
-                   "that is more than noise. Record each with --repeat 5 or more, so that the\n"
-                   "spread between runs is known.\n\n"
-                   "--fail-above exits with 1 if the total, or a row that had 5% of it, is slower\n"
-                   "beyond noise and by more than PERCENT of its old time. It never does if the\n"
-                   "total is faster beyond noise.",
+        .summary =
+            "Shows what changed between two recordings, given by id or name, and whether\n"
+            "that is more than noise. Record each with --repeat 5 or more, so that the\n"
+            "spread between runs is known.\n\n"
+            "--fail-above exits with 1 if the total, or a function that had 5% of it, is\n"
+            "slower beyond noise and by more than PERCENT of its old time. It never does if\n"
+            "the total is faster beyond noise.",
         .examples = "Examples:\n  profctl diff --by line before after\n"
                     "  profctl diff --fail-above 10 main branch\n",
         .min_operands = 2,
@@ -132,7 +156,7 @@ int verb_diff(int argc G_GNUC_UNUSED, char **argv, GError **error)
     if (!operands || !check_options(&options, &picks, &view, error))
         return 2;
 
-    /* What is to be excluded or charged need only be in one of the two. */
+    /* What is to be focused on, excluded or charged need only be in one of the two. */
     g_autoptr(Selection) old = read_side(picks, operands[OLD], NULL);
     picks.names_may_be_absent = old != NULL;
     g_autoptr(Selection) new = read_side(picks, operands[NEW], error);

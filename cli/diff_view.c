@@ -95,8 +95,9 @@ static void print_total(const Screen *screen, const DiffView *view)
         screen_say(screen, STYLE_STRONG, "%s overall: %s %s (%s), where noise is ±%s.",
                    change_ns(total) > 0 ? more : less, change, unit, verdict, noise);
     else
-        screen_say(screen, STYLE_STRONG, "No change overall: %s %s is within the noise of ±%s.",
-                   change, unit, noise);
+        screen_say(screen, STYLE_STRONG,
+                   "No sure change overall: %s %s is within the noise of ±%s.", change, unit,
+                   noise);
 }
 
 static bool is_worth_showing(const DiffView *view, const DiffRow *row)
@@ -163,8 +164,8 @@ static void print_basis(const Screen *screen, const DiffView *view)
                    old_runs == 1 ? "OLD" : "NEW", MAX(old_runs, new_runs));
     else
         screen_say(screen, STYLE_FAINT,
-                   "Noise is from the spread between runs. It misses a drift in the machine's "
-                   "speed from one recording to the next.");
+                   "Noise is from the spread between runs; more runs or a higher --freq narrow "
+                   "it. It misses a drift in the machine's speed between the recordings.");
     for (int side = OLD; side < SIDES; side++)
         if (recording_of(view, side)->partial_run)
             screen_say(screen, STYLE_WARM, "The last run of %s did not finish, and is left out.",

@@ -8,6 +8,10 @@
 /* The chances of a false alarm. The rows share theirs, each by its part of the time. */
 #define TOTAL_RISK 0.015
 #define ROWS_RISK 0.035
+/* With so many runs on each side, their spread shows the sampling error too. */
+#define ENOUGH_RUNS 4
+#define LEAST_SPREAD 0.03
+#define ENOUGH_SAMPLES_A_RUN 20
 
 static double mean_of(const int64_t *runs_ns, uint32_t runs)
 {
@@ -38,9 +42,23 @@ static double common_mean(const Sampling *sampling, const Change *change)
     return (old * change->mean_ns[OLD] + new * change->mean_ns[NEW]) / (old + new);
 }
 
+static bool has_enough_runs(const Sampling *sampling)
+{
+    return MIN(sampling[OLD].runs, sampling[NEW].runs) >= ENOUGH_RUNS;
+}
+
+/* That of samples taken at random. A steady timer does better on long stretches of one function, so
+ * runs may show that they vary less, down to one sample or LEAST_SPREAD. */
+static double least_variance(const Sampling *sampling, int side, double mean_ns)
+{
+    double period_ns = sampling[side].period_ns;
+    double steady = pow(fmax(period_ns, LEAST_SPREAD * mean_ns), 2);
+    return fmin(mean_ns * period_ns, has_enough_runs(sampling) ? steady : INFINITY);
+}
+
 /* Student's test takes both sides to vary alike, and Welch's does not, but is too bold when a side
- * has two or three runs. A change must pass both. No side is taken to vary less than its sampling
- * error, and a side with one run is taken to vary as the other does. */
+ * has two or three runs. A change must pass both. A side with one run is taken to vary as the
+ * other does. */
 static void estimate_uncertainty(const Sampling *sampling, Measurement *row)
 {
     Change *change = &row->change;
@@ -53,7 +71,7 @@ static void estimate_uncertainty(const Sampling *sampling, Measurement *row)
     double pooled = (freedom[OLD] * spread[OLD] + freedom[NEW] * spread[NEW]) / all_freedom;
     double apart_sum = 0, pooled_sum = 0;
     for (int side = OLD; side < SIDES; side++) {
-        double least = common_mean(sampling, change) * sampling[side].period_ns;
+        double least = least_variance(sampling, side, common_mean(sampling, change));
         variance[side] = fmax(spread[side], least) / sampling[side].runs;
         apart_sum += variance[side];
         pooled_sum += fmax(pooled, least) / sampling[side].runs;
@@ -80,6 +98,13 @@ double change_noise_ns(const Change *change)
         student_critical_value(change->risk, change->pooled.freedom) * change->pooled.error_ns);
 }
 
+static bool has_many_samples(const Sampling *sampling, const Change *change)
+{
+    double period_ns = fmax(sampling[OLD].period_ns, sampling[NEW].period_ns);
+    return has_enough_runs(sampling) &&
+           common_mean(sampling, change) >= ENOUGH_SAMPLES_A_RUN * period_ns;
+}
+
 /* With a handful of samples no bell curve holds, but how they split between the sides is exact. */
 static bool split_is_unlikely(const Sampling *sampling, const Change *change)
 {
@@ -103,8 +128,9 @@ static void judge(const Sampling *sampling, Measurement *row, double risk)
         return;
     change->risk = risk;
     estimate_uncertainty(sampling, row);
-    change->significant = is_beyond(change, change->apart) && is_beyond(change, change->pooled) &&
-                          split_is_unlikely(sampling, change);
+    change->significant =
+        is_beyond(change, change->apart) && is_beyond(change, change->pooled) &&
+        (has_many_samples(sampling, change) || split_is_unlikely(sampling, change));
 }
 
 static int64_t *sum_rows(const Measurement *rows, size_t count, int side, uint32_t runs)

@@ -91,10 +91,26 @@ def test_only_a_slowdown_above_the_limit_fails(pair):
     profctl("diff", "--db", pair, "--fail-above", 10, "new", "old")
 
 
+def test_the_limit_is_on_functions_whatever_the_rows_are(pair):
+    # Lines of steady() come and go, and its time stays.
+    profctl("diff", "--db", pair, "--by", "line", "--fail-above", 40, "new", "old")
+    failure = profctl("diff", "--db", pair, "--by", "line", "--fail-above", 10, "old", "new",
+                      status=1)
+    assert "grows grew" in failure.stderr
+
+
+def test_what_is_focused_on_may_be_gone_or_new(pair):
+    assert "(gone)" in profctl("diff", "--db", pair, "--focus", "old.c", "old", "new").stdout
+    total = diff(pair, "--focus", "new.c", "old", "new")["total"]
+    assert (total["old_ns"], total["new_ns"]) == (0, pytest.approx(200 * MS, rel=0.1))
+
+
 @pytest.mark.parametrize("arguments, status, words", [
     (["old", "old"], 1, "both recording 1"),
     (["old", "nwe"], 1, "nwe"),
     (["old", "new", "--comm", "old"], 1, "--comm"),
+    (["old", "new", "--focus", "old.c:4"], 2, "another line in each build"),
+    (["old", "new", "--focus", "nowhere"], 1, "nowhere"),
     (["old", "new", "--by", "file"], 2, "function or line"),
     (["old", "new", "--since", "-1h"], 2, "OLD and NEW"),
     (["old", "new", "--limit", "0x10"], 2, "not a number of rows"),

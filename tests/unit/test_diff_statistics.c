@@ -94,6 +94,8 @@ TEST(equal_programs_seldom_differ)
         {1, 4, {{1, MS}, {1, MS}}, 0, 0, 0},
         {10, 30, {{1, 10 * MS}, {1, MS / 10}}, 0, 0, 0},
         {10, 20, {{5, MS}, {5, MS}}, 0.05, 0.05, 0},
+        {10, 300, {{4, MS}, {4, MS}}, 0, 0, 0},
+        {100, 3000, {{5, MS}, {4, MS / 10}}, 0, 0, 0},
         {1, 10000, {{2, MS}, {2, MS}}, 0.1, 0, 0},
         {10, 10000, {{2, MS}, {10, MS}}, 0.1, 0.05, 0},
         {10, 10000, {{1, MS}, {5, MS}}, 0.1, 0.05, 0},
@@ -115,6 +117,15 @@ TEST(a_function_that_is_a_fifth_slower_is_found)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(worlds); i++)
         assert_in_range(count_reports(worlds[i]), PAIRS * 85 / 100, PAIRS);
+}
+
+TEST(short_runs_that_hardly_vary_show_a_slowdown_within_the_error_of_random_sampling)
+{
+    const int64_t old_ns[] = {46e6, 47e6, 46e6, 46e6, 47e6},
+                  new_ns[] = {55e6, 55e6, 56e6, 55e6, 56e6};
+    Measurement row = {.runs_ns = {old_ns, new_ns}};
+    assert_true(changes_judge((Sampling[]){{5, MS}, {5, MS}}, &row, 1).significant);
+    assert_false(changes_judge((Sampling[]){{2, MS}, {2, MS}}, &row, 1).significant);
 }
 
 TEST(distributions_agree_with_the_tables)
@@ -155,6 +166,8 @@ int main(void)
         cmocka_unit_test(distributions_agree_with_the_tables),
         cmocka_unit_test(equal_programs_seldom_differ),
         cmocka_unit_test(a_function_that_is_a_fifth_slower_is_found),
+        cmocka_unit_test(
+            short_runs_that_hardly_vary_show_a_slowdown_within_the_error_of_random_sampling),
         cmocka_unit_test(only_a_sure_and_large_slowdown_of_a_large_row_breaks_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
