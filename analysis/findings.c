@@ -8,6 +8,7 @@ static Finder *const cost_finders[] = {
     find_copies,
     find_library_calls,
     find_runtime_costs,
+    find_system_calls,
 };
 
 static Finder *const caveat_finders[] = {

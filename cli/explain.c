@@ -24,12 +24,15 @@ static void print_finding(const Screen *screen, const Selection *selection, cons
     screen_say(screen, STYLE_PLAIN, INDENT "Remedy: %s", finding->remedy);
 }
 
-static void print_text(const Selection *selection, GPtrArray *findings)
+static void print_text(const Selection *selection, GPtrArray *findings, bool is_charged)
 {
     const Recording *recording = selection_recording(selection);
     g_auto(Screen) screen = screen_open_paged();
     g_autofree char *detail = weight_format_total(recording, selection->tree->weight_ns);
     describe_selection(&screen, selection, NULL, detail);
+    if (is_charged)
+        screen_say(&screen, STYLE_WARM,
+                   "--charge hides frames that findings go by: a cost may be missing or misnamed.");
 
     bool has_cost = findings->len && !((const Finding *)findings->pdata[0])->is_caveat;
     if (!recording_counts_time(recording))
@@ -71,7 +74,7 @@ int verb_explain(int argc G_GNUC_UNUSED, char **argv, GError **error)
         json_object_set_new(document, "findings", explanation_json(selection->profile, findings));
         weight_json_print(selection_recording(selection), document);
     } else {
-        print_text(selection, findings);
+        print_text(selection, findings, options.charge != NULL);
     }
     return 0;
 }

@@ -14,12 +14,20 @@ static const char *const user_patterns[CAUSE_COUNT] = {
                         "(begin|end)_catch)|_Unwind_(RaiseException|Resume)\\w*|std::__throw_\\w+",
     [CAUSE_GPROF] = "_?mcount|__mcount_internal|__fentry__",
     [CAUSE_LINKING] = "_dl_runtime_resolve\\w*|_dl_fixup",
+    [CAUSE_LOCKING] = "_*(GI_+)?pthread_((mutex|spin|rwlock)_\\w*lock|cond_(\\w*wait|signal|"
+                      "broadcast))\\w*(@.*)?|std::(lock_guard<|(unique|scoped|shared)_lock<|"
+                      "\\w*mutex::|condition_variable::).*",
+    [CAUSE_FLUSHING] =
+        "std::(endl|flush)<.*|std::(ostream|basic_ostream<.*>)::flush|(__GI_)?(_IO_)?fflush",
+    [CAUSE_CONCATENATION] = "std::operator\\+ ?<char, ?std::char_traits<.*",
+    [CAUSE_SHIFTING] = "std::move(_backward)?<.*",
 };
 
 /* The kernel's entry points. The first that fits counts. */
 static const char *const kernel_patterns[CAUSE_COUNT] = {
     [CAUSE_PAGE_FAULT] = "asm_exc_page_fault",
-    [CAUSE_SYSTEM_CALL] = "entry_SYSCALL_64\\w*|do_syscall_64|__x64_sys_\\w+",
+    [CAUSE_SYSTEM_CALL] = "entry_SYSCALL_64\\w*|do_syscall_64|x64_sys_call|"
+                          "syscall_(enter|exit|return)_\\w+",
     [CAUSE_INTERRUPT] = "asm_(sysvec|common|exc)_\\w+",
 };
 
@@ -29,7 +37,8 @@ typedef struct {
     bool own;
     bool in_kernel;
     bool in_loader;
-    bool names_system_call;
+    bool is_standard; /* of C++'s library */
+    bool edits_vector;
     bool has_scope; /* as C++'s and Rust's containers have */
 } Sign;
 
@@ -87,9 +96,11 @@ static Sign *read_signs(const Profile *profile)
         sign->in_kernel = g_str_equal(module, "[kernel]");
         sign->in_loader = g_str_has_prefix(name_base(module), "ld-linux");
         sign->cause = classify(sign->in_kernel ? &kernel : &user, frame->function);
-        sign->has_scope = frame->function && strstr(frame->function, "::");
-        sign->names_system_call = sign->cause == CAUSE_SYSTEM_CALL &&
-                                  g_str_has_prefix(frame->function, SYSTEM_CALL_PREFIX);
+        const char *name = frame->function ?: "";
+        sign->has_scope = strstr(name, "::");
+        sign->is_standard = g_str_has_prefix(name, "std::");
+        sign->edits_vector = g_str_has_prefix(name, "std::vector<") &&
+                             (strstr(name, ">::erase") || strstr(name, ">::insert"));
     }
     return signs;
 }
@@ -112,6 +123,24 @@ static bool takes_over(Cause outer, Cause inner)
     return inner && outer <= CAUSE_LIBRARY;
 }
 
+/* The copies and locks inside a function like strtod or qsort are not the caller's to avoid. */
+static bool is_up_to_caller(Descent descent, uint32_t frame, const Sign *signs)
+{
+    Sign via = signs[descent.via];
+    switch (signs[frame].cause) {
+    case CAUSE_COPY:
+        return !descent.via || descent.via == frame || via.has_scope;
+    case CAUSE_LOCKING:
+    case CAUSE_FLUSHING:
+    case CAUSE_CONCATENATION:
+        return descent.via == frame || via.is_standard;
+    case CAUSE_SHIFTING:
+        return via.edits_vector;
+    default:
+        return true;
+    }
+}
+
 static Descent descend(Descent descent, uint32_t frame, const Sign *signs)
 {
     Sign sign = signs[frame];
@@ -124,16 +153,12 @@ static Descent descend(Descent descent, uint32_t frame, const Sign *signs)
         descent.via = descent.culprit = frame;
         descent.cause = sign.in_kernel ? CAUSE_NONE : CAUSE_LIBRARY;
     }
-    /* The copies inside a function like strtod or qsort are not the caller's to avoid. */
-    if (sign.cause == CAUSE_COPY && descent.via && descent.via != frame &&
-        !signs[descent.via].has_scope)
-        return descent;
-    if (takes_over(descent.cause, sign.cause)) {
+    if (takes_over(descent.cause, sign.cause) && is_up_to_caller(descent, frame, signs)) {
         descent.cause = sign.cause;
-        descent.culprit = frame;
+        descent.culprit = sign.cause == CAUSE_SYSTEM_CALL ? 0 : frame;
+    } else if (descent.cause == CAUSE_SYSTEM_CALL && sign.cause != CAUSE_SYSTEM_CALL) {
+        descent.culprit = descent.culprit ?: frame;
     }
-    if (descent.cause == CAUSE_SYSTEM_CALL && sign.names_system_call)
-        descent.culprit = frame;
     return descent;
 }
 

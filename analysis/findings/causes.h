@@ -7,9 +7,6 @@
 
 #include "analysis/call_tree.h"
 
-/* Of the kernel function that is a system call's culprit, once a stack has come that far. */
-#define SYSTEM_CALL_PREFIX "__x64_sys_"
-
 typedef enum {
     CAUSE_NONE,
     CAUSE_LIBRARY, /* any other code that is not the user's */
@@ -21,11 +18,16 @@ typedef enum {
     CAUSE_GPROF,
     CAUSE_LINKING,
     CAUSE_UNOPTIMIZED,
+    CAUSE_LOCKING,
+    CAUSE_FLUSHING,
+    CAUSE_CONCATENATION,
+    CAUSE_SHIFTING,
     CAUSE_INTERRUPT, /* which the program did not ask for */
     CAUSE_COUNT,
 } Cause;
 
-/* Frames are indices, and 0 if there is none. */
+/* Frames are indices, and 0 if there is none. A system call's culprit is the kernel's outermost
+ * function that works on it, so time in entering and leaving the kernel has none. */
 typedef struct {
     Cause cause;
     uint32_t own;     /* the user's frame */

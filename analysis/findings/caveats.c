@@ -20,11 +20,12 @@ void find_too_few_samples(Inquiry *inquiry)
     finding->remedy = g_strdup("Record for longer, or raise --freq.");
 }
 
-static void add_gap(Inquiry *inquiry, const SymbolGap *gap, int64_t hidden_ns)
+static void add_gap(Inquiry *inquiry, const SymbolGap *gap)
 {
     const char *path = gap->module->path;
     bool is_jit = g_str_equal(path, "[jit]");
-    Finding *finding = inquiry_add(inquiry, is_jit ? "unnamed_jit" : "missing_symbols", hidden_ns);
+    Finding *finding =
+        inquiry_add(inquiry, is_jit ? "unnamed_jit" : "missing_symbols", gap->lacking_ns);
     finding->is_caveat = true;
     finding->title = is_jit ? g_strdup("Generated code has no names")
                             : g_strdup_printf("Symbols are missing for %s", name_base(path));
@@ -41,8 +42,7 @@ void find_missing_names(Inquiry *inquiry)
     g_auto(Coverage) coverage = coverage_measure(inquiry->tree);
     for (unsigned i = 0; i < coverage.gaps->len; i++) {
         const SymbolGap *gap = &g_array_index(coverage.gaps, SymbolGap, i);
-        int64_t hidden_ns = symbol_gap_notable_ns(inquiry->tree, gap, false);
-        if (hidden_ns)
-            add_gap(inquiry, gap, hidden_ns);
+        if (symbol_gap_notable_ns(inquiry->tree, gap, false))
+            add_gap(inquiry, gap);
     }
 }

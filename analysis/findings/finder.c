@@ -47,7 +47,7 @@ char *charge_line(const Inquiry *inquiry, const Charge *charge)
     const ProfileFrame *frame = profile_frame(inquiry->profile, charge->own);
     if (frame->file && frame->line)
         return g_strdup_printf("%s:%u", frame->file, frame->line);
-    return g_strdup(frame->function);
+    return charge->own ? g_strdup(frame->function) ?: inquiry_name(inquiry, charge->own) : NULL;
 }
 
 char *charge_via(const Inquiry *inquiry, const Charge *charge)
@@ -57,12 +57,14 @@ char *charge_via(const Inquiry *inquiry, const Charge *charge)
 
 char *charge_culprit(const Inquiry *inquiry, const Charge *charge)
 {
-    const char *function = profile_frame(inquiry->profile, charge->culprit)->function;
-    if (charge->cause != CAUSE_SYSTEM_CALL)
-        return inquiry_name(inquiry, charge->culprit);
-    return g_strdup(function && g_str_has_prefix(function, SYSTEM_CALL_PREFIX)
-                        ? function + strlen(SYSTEM_CALL_PREFIX)
-                        : "entering and leaving the kernel");
+    if (!charge->culprit)
+        return NULL;
+    char *name = inquiry_name(inquiry, charge->culprit);
+    /* As in __x64_sys_read, __se_sys_read and ksys_read, any of which may be the first. */
+    const char *mark = charge->cause == CAUSE_SYSTEM_CALL ? strstr(name, "sys_") : NULL;
+    if (mark)
+        memmove(name, mark + strlen("sys_"), strlen(mark) - strlen("sys_") + 1);
+    return name;
 }
 
 static void group_free(void *pointer)
@@ -102,7 +104,7 @@ GPtrArray *charges_group(const Inquiry *inquiry, GPtrArray *charges, ChargeKey *
     return groups;
 }
 
-static int64_t weigh(GPtrArray *charges)
+int64_t charges_weigh(GPtrArray *charges)
 {
     int64_t weight_ns = 0;
     for (unsigned i = 0; i < charges->len; i++)
@@ -123,11 +125,11 @@ static void keep_largest(GPtrArray *groups, unsigned most, int64_t whole_ns)
 char *inquiry_list_culprits(const Inquiry *inquiry, GPtrArray *charges)
 {
     g_autoptr(GPtrArray) groups = charges_group(inquiry, charges, charge_culprit);
-    keep_largest(groups, MOST_CULPRITS, weigh(charges));
+    keep_largest(groups, MOST_CULPRITS, charges_weigh(charges));
     if (!groups->len)
         return g_strdup("many functions");
     const ChargeGroup *first = groups->pdata[0];
-    if (first->weight_ns >= (1 - LEAST_PART) * weigh(charges))
+    if (first->weight_ns >= (1 - LEAST_PART) * charges_weigh(charges))
         return g_strdup(first->key);
     GString *list = g_string_new(NULL);
     for (unsigned i = 0; i < groups->len; i++) {
@@ -175,7 +177,7 @@ static char *name_via(const Inquiry *inquiry, const ChargeGroup *line)
 Finding *inquiry_add_charges(Inquiry *inquiry, const char *kind, GPtrArray *charges,
                              double least_share)
 {
-    int64_t weight_ns = weigh(charges);
+    int64_t weight_ns = charges_weigh(charges);
     if (!inquiry_is_notable(inquiry, weight_ns, least_share))
         return NULL;
     Finding *finding = inquiry_add(inquiry, kind, weight_ns);

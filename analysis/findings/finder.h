@@ -22,6 +22,7 @@ Finder find_call_overhead;
 Finder find_copies;
 Finder find_library_calls;
 Finder find_runtime_costs;
+Finder find_system_calls;
 Finder find_too_few_samples;
 Finder find_missing_names;
 
@@ -47,6 +48,8 @@ char *inquiry_list_culprits(const Inquiry *inquiry, GPtrArray *charges);
 /* The short name of a frame's function, without "@plt". A new string. */
 char *inquiry_name(const Inquiry *inquiry, uint32_t frame);
 
+int64_t charges_weigh(GPtrArray *charges);
+
 /* Charges that have something in common. */
 typedef struct {
     char *key;
@@ -58,6 +61,6 @@ typedef struct {
 typedef char *ChargeKey(const Inquiry *inquiry, const Charge *charge);
 GPtrArray *charges_group(const Inquiry *inquiry, GPtrArray *charges, ChargeKey *key_of);
 
-ChargeKey charge_line;    /* the user's line, or else their function */
+ChargeKey charge_line;    /* the user's line, or else their function or binary */
 ChargeKey charge_via;     /* the name of what that calls */
 ChargeKey charge_culprit; /* the name of the function, or of the system call */

@@ -18,9 +18,17 @@ static const RuntimeCost costs[] = {
      "The kernel takes this time to supply each page of memory at its first use.",
      "Touch less fresh memory: reuse it in place of freeing or unmapping it. Huge pages "
      "(MADV_HUGEPAGE) or MAP_POPULATE take fewer faults."},
-    {"system_calls", CAUSE_SYSTEM_CALL, true, "System calls", "The time is in",
-     "Make fewer calls, or ask less of them: gather small reads and writes, and keep what you "
-     "would ask for or set up again."},
+    {"locking", CAUSE_LOCKING, true, "Locking, and handing over between threads", "The time is in",
+     "Lock and hand over less often: do more work each time, or give each thread its own data."},
+    {"flushing", CAUSE_FLUSHING, true, "Flushing output", "The time is in",
+     "Flush less often, so that writes gather in the buffer. In C++, write '\\n' in place of "
+     "std::endl."},
+    {"concatenation", CAUSE_CONCATENATION, false, "Joining strings with +",
+     "The time is in std::operator+, which builds a new string.",
+     "Append to one string: s += x in place of s = s + x."},
+    {"shifting", CAUSE_SHIFTING, false, "Shifting the elements of a vector",
+     "Each erase or insert moves all the elements after it.",
+     "Erase and insert at the end, or many at once. For a queue, use std::deque."},
     {"exceptions", CAUSE_EXCEPTION, true, "Throwing exceptions", "The time is in",
      "Each throw searches the unwind tables of every frame that it leaves. Return a value for "
      "outcomes that are common."},

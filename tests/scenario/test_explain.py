@@ -1,5 +1,6 @@
 """explain: each finding, on a program that must raise it and on a similar one that must not."""
 import os
+import re
 import shutil
 import subprocess
 import types
@@ -18,11 +19,17 @@ PAIRS = [
     ("allocate", "allocation", "new char[", "allocate_rarely"),
     ("touch_fresh", "page_faults", "pool[i] = 1", "touch_again"),
     ("write_byte", "system_calls", "write(sink", "write_rarely"),
+    ("end_line", "flushing", "std::endl", "put_newline"),
+    ("lock", "locking", "std::lock_guard", "allocate"),
+    ("erase_first", "shifting", "numbers.erase(", "insert_last"),
+    ("join", "concatenation", "phrase + ", "append"),
+    ("search", "library_call", "std::find(", "inline_library"),
     ("throw", "exceptions", "throw std::", "try"),
     ("parse", "library_call", "strtod(", "inline_library"),
     ("look_up", "library_call", "counts[word]", "inline_library"),
 ]
-MODES = sorted({mode for slip, _, _, sound in PAIRS for mode in (slip, sound)})
+MODES = sorted({mode for slip, _, _, sound in PAIRS for mode in (slip, sound)}
+               | {"read_much", "wake"})
 # Gives the command an empty folder in place of the system's debug files.
 WITHOUT_DEBUG_FILES = ["unshare", "--mount", "sh", "-c",
                        'mount -t tmpfs none /usr/lib/debug && exec "$@"', "sh"]
@@ -43,6 +50,27 @@ def test_a_slip_comes_first_with_its_line_and_its_twin_is_spared(slips, slip, ki
     assert first["kind"] == kind
     assert line_of("slips.cpp", line) in [place["line"] for place in first["places"]]
     assert kind not in findings(slips.db, "--comm", sound)
+
+
+@pytest.mark.parametrize("mode, call, remedy", [
+    ("write_byte", "write", "Gather"), ("read_much", "read", "Ask less"), ("wake", "futex", "Lock"),
+])
+def test_a_system_call_is_named_and_has_the_remedy_that_fits(slips, mode, call, remedy):
+    found = findings(slips.db, "--comm", mode)["system_calls"]
+    assert f"work for {call}" in found["evidence"] and found["remedy"].startswith(remedy)
+
+
+def test_charge_comes_with_a_word_on_what_it_hides(slips):
+    for options in [], ["--charge", "kernel"]:
+        text = profctl("explain", "--db", slips.db, *options).stdout
+        assert ("--charge hides" in text) == bool(options)
+
+
+def test_a_stripped_program_keeps_its_calls_to_libc(db):
+    program = build("slips.cpp", "-s")
+    record(db, program, "parse")
+    place = findings(db)["library_call"]["places"][0]
+    assert place["name"] == f"[{os.path.basename(program)}]" and "strto" in place["via"]
 
 
 def test_a_plain_loop_has_nothing_that_stands_out(slips):
@@ -100,6 +128,14 @@ def test_the_hidden_copy_comes_first_even_without_the_symbols_of_libc(db):
         first = explain(db)["findings"][0]
         assert (first["kind"], first["places"][0]["line"]) == ("inserted_copy", 15)
         assert ("missing_symbols" in findings(db)) == bool(wrapper)
+
+
+def test_explain_and_report_give_missing_symbols_the_same_share(db):
+    run(*WITHOUT_DEBUG_FILES, harness.PROFCTL, "record", "--db", db, "--", build("slips.cpp"),
+        "parse", "allocate")
+    report, text = (profctl(verb, "--db", db).stdout for verb in ("report", "explain"))
+    share = re.search(r"(\S+) is in \S+/libc.so.6", report)[1]
+    assert f"libc.so.6 (affects {share})" in text
 
 
 def test_a_source_that_was_edited_after_the_build_proves_nothing(slips, tmp_path):

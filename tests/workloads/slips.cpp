@@ -2,15 +2,21 @@
 // Each mode runs for a moment under its own name. They come in pairs: one makes a slip that
 // `explain` must find, and the next does much the same without it.
 #include "truth.h"
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <fcntl.h>
+#include <fstream>
+#include <linux/futex.h>
 #include <map>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+#include <vector>
 
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
 #define APART __attribute__((noinline))
@@ -101,6 +107,57 @@ APART static void write_rarely()
 	compute(100000);
 }
 
+APART static void read_much()
+{
+	static int source = open("/dev/urandom", O_RDONLY);
+	KEEP(read(source, &first, sizeof first));
+}
+
+APART static void wake() { KEEP(syscall(SYS_futex, &first, FUTEX_WAKE_PRIVATE, 1)); }
+
+static std::ofstream nowhere("/dev/null");
+
+APART static void end_line() { KEEP((nowhere << "x" << std::endl).good()); }
+
+APART static void put_newline() { nowhere << "x" << '\n'; }
+
+APART static void lock()
+{
+	static std::mutex mutex;
+	std::lock_guard<std::mutex> guard(mutex);
+}
+
+static std::vector<int> numbers(8000);
+
+APART static void erase_first()
+{
+	numbers.erase(numbers.begin());
+	numbers.push_back(0);
+}
+
+APART static void insert_last()
+{
+	static std::vector<int> copy;
+	copy.clear();
+	copy.insert(copy.end(), numbers.begin(), numbers.end());
+}
+
+APART static void search() { KEEP(std::find(numbers.begin(), numbers.end(), 1) == numbers.end()); }
+
+static std::string phrase(20000, 'x');
+
+APART static void join()
+{
+	phrase = phrase + "x";
+	phrase.pop_back();
+}
+
+APART static void append()
+{
+	phrase += "x";
+	phrase.pop_back();
+}
+
 APART static void check(bool valid)
 {
 	if (!valid)
@@ -147,6 +204,16 @@ int main(int argc, char **argv)
 	    {"touch_again", touch_again},
 	    {"write_byte", write_byte},
 	    {"write_rarely", write_rarely},
+	    {"read_much", read_much},
+	    {"wake", wake},
+	    {"end_line", end_line},
+	    {"put_newline", put_newline},
+	    {"lock", lock},
+	    {"erase_first", erase_first},
+	    {"insert_last", insert_last},
+	    {"search", search},
+	    {"join", join},
+	    {"append", append},
 	    {"throw", try_check<false>},
 	    {"try", try_check<true>},
 	    {"parse", parse},
