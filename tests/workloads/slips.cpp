@@ -15,6 +15,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <thread>
 #include <unistd.h>
 #include <vector>
 
@@ -192,6 +193,17 @@ static void use_inline_library()
 	KEEP(most);
 }
 
+static void run(const char *name, void (*step)())
+{
+	step();
+	prctl(PR_SET_NAME, name);
+	// The clock is a system call, so it is read ever less often.
+	double start = cpu_now();
+	for (long steps = 1; cpu_now() - start < 0.15; steps += steps / 4 + 1)
+		for (long j = 0; j < steps; j++)
+			step();
+}
+
 int main(int argc, char **argv)
 {
 	const std::map<std::string, void (*)()> modes = {
@@ -220,15 +232,7 @@ int main(int argc, char **argv)
 	    {"look_up", look_up},
 	    {"inline_library", use_inline_library},
 	};
-	for (int i = 1; i < argc; i++) {
-		void (*step)() = modes.at(argv[i]);
-		step();
-		prctl(PR_SET_NAME, argv[i]);
-		// The clock is a system call, so it is read ever less often.
-		double start = cpu_now();
-		for (long steps = 1; cpu_now() - start < 0.15; steps += steps / 4 + 1)
-			for (long j = 0; j < steps; j++)
-				step();
-		prctl(PR_SET_NAME, "slips");
-	}
+	// A process goes by its first thread's name, and --comm with that name would select all modes.
+	for (int i = 1; i < argc; i++)
+		std::thread(run, argv[i], modes.at(argv[i])).join();
 }
