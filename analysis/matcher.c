@@ -26,6 +26,7 @@ struct Matcher {
     Path whole;
     Path file; /* this and `function` are the halves of FILE:FUNCTION, or NULL */
     char *function;
+    char *without_parameters; /* of the whole, as perf and gdb add them to a function's name */
     uint32_t line;
     GHashTable *short_names; /* by full name */
 };
@@ -51,6 +52,10 @@ Matcher *matcher_new(const char *name)
         matcher->file = path_make(halves[0]);
         matcher->function = g_strdup(halves[1]);
     }
+    g_auto(GStrv) around_parameters = g_regex_split_simple(
+        "(?<=.)(\\((?:[^()]++|(?1))*\\))( const)?$", matcher->whole.typed, G_REGEX_RAW, 0);
+    if (g_strv_length(around_parameters) > 1)
+        matcher->without_parameters = g_strdup(around_parameters[0]);
     return matcher;
 }
 
@@ -61,6 +66,7 @@ void matcher_free(Matcher *matcher)
     g_free(matcher->file.typed);
     g_free(matcher->file.absolute);
     g_free(matcher->function);
+    g_free(matcher->without_parameters);
     g_hash_table_unref(matcher->short_names);
     g_free(matcher);
 }
@@ -105,7 +111,7 @@ static bool ends_function(const char *function, const char *end)
 
 static FunctionFit fit_function(const Matcher *matcher, const char *name, const ProfileFrame *frame)
 {
-    if (!frame->function)
+    if (!name || !frame->function)
         return FUNCTION_UNLIKE;
     const char *short_name = matcher_short_name(matcher, frame->function);
     bool copies = g_str_equal(short_name, "memcpy/memmove") &&
@@ -126,7 +132,8 @@ Fit matcher_fit(const Matcher *matcher, const ProfileFrame *frame)
     FunctionFit function = file ? fit_function(matcher, matcher->function, frame) : FUNCTION_UNLIKE;
     if (function)
         return file * FUNCTION_FITS + function;
-    return fit_function(matcher, matcher->whole.typed, frame);
+    return fit_function(matcher, matcher->whole.typed, frame)
+               ?: fit_function(matcher, matcher->without_parameters, frame);
 }
 
 bool fit_is_file(Fit fit)

@@ -23,8 +23,14 @@ static void print_heading(const Screen *screen, const char *lead, const char *ti
     g_autofree char *safe_lead = text_printable(lead), *safe_title = text_printable(title);
     int room = screen->width - text_width(safe_lead) - (int)strlen(": ");
     int beside_detail = room - (int)strlen("   ") - text_width(detail);
-    bool one_line = beside_detail >= MIN(text_width(safe_title), LEAST_TITLE_WIDTH);
-    room = MIN(one_line ? beside_detail : room, MOST_TITLE_WIDTH);
+    /* Other titles hold words. They wrap, so that a cut falls only within a very long name. */
+    int least_width = is_command ? LEAST_TITLE_WIDTH : MOST_TITLE_WIDTH;
+    bool one_line = beside_detail >= MIN(text_width(safe_title), least_width);
+    if (one_line)
+        room = beside_detail;
+    else if (!is_command)
+        room = screen->width - (int)strlen("  ");
+    room = MIN(room, MOST_TITLE_WIDTH);
     g_autofree char *fitted =
         is_command ? fit_command(safe_title, room) : text_fit(safe_title, room, CUT_MIDDLE);
     screen_say(screen, STYLE_STRONG, "%s%s%s%s%s", safe_lead, *title ? ": " : "", fitted,

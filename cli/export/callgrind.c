@@ -33,6 +33,7 @@ typedef enum {
 typedef struct {
     const Breakdown *functions;
     FILE *stream;
+    const char *file;                /* of the function being written */
     GHashTable *numbers[NAME_KINDS]; /* of the names that have been spelled out */
 } Writer;
 
@@ -118,20 +119,31 @@ static void put_function(Writer *writer, uint32_t function, bool called)
                                             : breakdown_row(writer->functions, function)->place;
     g_autofree char *unnamed = place.function ? NULL : name_of_unnamed(place.module);
     put_name(writer, called ? "cob" : "ob", NAME_OBJECT, place.module);
-    put_name(writer, called ? "cfi" : "fl", NAME_FILE, place.file);
+    /* callgrind_annotate shortens the paths in "fl" but not in "cfi", and then lists both. */
+    if (!called || place.file != writer->file)
+        put_name(writer, called ? "cfi" : "fl", NAME_FILE, place.file);
+    if (!called)
+        writer->file = place.file;
     put_name(writer, called ? "cfn" : "fn", NAME_FUNCTION, place.function ?: unnamed);
 }
 
 static void put_records(Writer *writer, const GList *records)
 {
     uint32_t function = NO_FUNCTION;
+    const Record *previous = NULL;
     for (; records && !ferror(writer->stream); records = records->next) {
         const Record *record = records->data;
         if (record->function != function) {
             fputc('\n', writer->stream);
             put_function(writer, function = record->function, false);
         }
+        bool starts_line =
+            !previous || previous->function != function || previous->line != record->line;
+        previous = record;
         if (record->callee != NO_FUNCTION) {
+            /* callgrind_annotate expects a cost of its own on each line that calls. */
+            if (starts_line)
+                fprintf(writer->stream, "%u 0\n", record->line);
             put_function(writer, record->callee, true);
             fprintf(writer->stream, "calls=%" PRId64 " %u\n",
                     call_tree_samples_for(writer->functions->tree, record->weight_ns),

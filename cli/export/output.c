@@ -81,11 +81,14 @@ static bool replace_file(const Output *output, GError **error)
     stat(output->replaced, &old);
     /* Past the limit on file sizes, fail and clean up rather than die. */
     signal(SIGXFSZ, SIG_IGN);
+    g_autoptr(GError) problem = NULL;
     if (g_file_set_contents_full(output->replaced, output->bytes, output->size_bytes,
-                                 G_FILE_SET_CONTENTS_CONSISTENT, old.st_mode & ACCESSPERMS, error))
+                                 G_FILE_SET_CONTENTS_CONSISTENT, old.st_mode & ACCESSPERMS,
+                                 &problem))
         return true;
-    g_prefix_error(error, "cannot write %s: ", output->path);
-    return false;
+    /* GLib's message names its temporary file, and ends with the cause. */
+    const char *cause = g_strrstr(problem->message, ": ");
+    return fail(error, "cannot write %s: %s", output->path, cause ? cause + 2 : problem->message);
 }
 
 bool output_finish(Output *output, GError **error)

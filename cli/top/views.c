@@ -192,6 +192,33 @@ static void print_source(Sheet *sheet, const Selection *selection, const Subject
     annotation_print_text(&sheet->screen, &annotation, true);
 }
 
+/* For a library's function whose source file is missing: the user's frame that most leads to it, or
+ * 0.
+ */
+static uint32_t stand_in(const Process *process, const Breakdown *functions,
+                         const BreakdownRow *function, GStrv directories)
+{
+    const char *file = hottest_file(functions, function);
+    if (!file || function->example->own)
+        return 0;
+    g_autoptr(Source) source = source_find(file, selection_recording(&process->selection)->uuid,
+                                           (const char *const *)directories, NULL);
+    if (source)
+        return 0;
+    const CallTree *tree = functions->tree;
+    const CallNode *most = tree->nodes;
+    for (uint32_t i = 1; i < tree->count; i++) {
+        const CallNode *node = &tree->nodes[i];
+        const ProfileLocation *location = call_tree_location(tree, i);
+        for (uint32_t index = location->innermost; index <= location->outermost; index++)
+            if (breakdown_row(functions, functions->row_of_frame[index]) == function &&
+                profile_frame(tree->profile, node->own_frame)->file &&
+                (!most->own_frame || node->total_ns > most->total_ns))
+                most = node;
+    }
+    return most->own_frame;
+}
+
 static void print_function(Sheet *sheet, const Process *process, const Breakdown *functions,
                            const char *key, GStrv directories)
 {
@@ -199,6 +226,13 @@ static void print_function(Sheet *sheet, const Process *process, const Breakdown
     if (!function) {
         screen_say(&sheet->screen, STYLE_WARM, "That function has no recent samples.");
         return;
+    }
+    uint32_t caller = stand_in(process, functions, function, directories);
+    if (caller) {
+        g_autofree char *callee = name_of_frame(&process->profile, function->example);
+        screen_say(&sheet->screen, STYLE_WARM,
+                   "%s has no source here. This is its nearest caller in your code.", callee);
+        function = breakdown_row(functions, functions->row_of_frame[caller]);
     }
     if (!function->place.function) {
         const ProfileModule *module = profile_module_of(&process->profile, function->example);

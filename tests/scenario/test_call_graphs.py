@@ -298,6 +298,7 @@ def test_every_verb_is_quiet_when_its_pipe_closes(shapes, words):
     ("tree --state blocked", 1, "--state blocked leaves no samples"),
     ("tree --min-percent nan", 2, "--min-percent takes 0 to 100"),
     ("callers leaf --depth -1", 2, "not a number of levels"),
+    ("export --format svg -o /absent/x.svg", 1, "write /absent/x.svg: No such file or directory"),
     ("export --format dot", 2, "--format takes html"),
 ])
 def test_bad_input_gets_one_line(shapes, words, status, message):
@@ -313,6 +314,13 @@ def test_an_ambiguous_function_lists_its_meanings(db):
     message = refusal("callers", "--db", db, "work")
     assert "ambiguous" in message and "left::work" in message and "right::work" in message
     assert "right::work" in profctl("callers", "--db", db, "left::work").stdout
+    assert "right::work" in profctl("callers", "--db", db, "left::work(void (*)(int))").stdout
+
+
+def test_a_narrow_heading_keeps_its_words(shapes, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    text = profctl("callers", "--db", shapes, "__libc_start_call_main").stdout
+    assert "callers of __libc_start_call_main" in text
 
 
 @pytest.mark.parametrize("kind", FORMATS)

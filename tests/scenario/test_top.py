@@ -86,6 +86,17 @@ def test_it_opens_a_process_then_a_function_then_its_source(terminal, store):
     window.expect("^earlier output\nstatus 0 restored")
 
 
+def test_library_code_without_source_shows_the_users_line(terminal, db):
+    harness.record(db, build("slips.cpp"), "assign", "call_memcpy")
+    window = terminal(PROFCTL, "top", "--db", db)
+    window.expect_cursor("slips")
+    window.press("Enter")
+    window.expect_cursor("memcpy/memmove")
+    window.press("Enter")
+    window.expect("nearest caller in your code")
+    window.expect_cursor(r"(first = second|memcpy\(&first)")
+
+
 def test_events_are_counted_and_named(terminal, db):
     profctl("record", "--db", db, "--event", "page-faults", "--", build("faults.c"))
     window = terminal(PROFCTL, "top", "--db", db)

@@ -100,6 +100,11 @@ def test_callgrind_annotate_has_our_totals(shapes, tmp_path, inclusive, weigh):
     assert [shown[name] for name in OURS] == [weigh(stacks, name) for name in OURS]
 
 
+def test_callgrind_annotate_is_quiet_about_headers_that_only_call(db, tmp_path):
+    harness.record(db, harness.build("slips.cpp"), "erase_first")
+    quietly("callgrind_annotate", "--inclusive=yes", export(db, "callgrind", tmp_path / "out"))
+
+
 def test_callgrind_annotate_puts_costs_beside_their_lines(shapes, tmp_path):
     text = quietly("callgrind_annotate", export(shapes, "callgrind", tmp_path / "out"))
     cost = harness.value(shapes, "SELECT sum(self_ns) FROM line_profile WHERE line = ? AND"

@@ -147,10 +147,19 @@ def test_names_stay_text_and_code_without_source_shows_its_callers(report):
     report.find("#search").send_keys("<!--")
     report.find("#functions tbody button").click()
     assert report.text("#source h2") == "<!--a;b&amp;]]>"
-    assert "nearest caller that has: main" in report.text("#source .caution")
+    assert "nearest caller in your code: main" in report.text("#source .caution")
     report.find("#source .callers button").click()
     assert report.text("#source h2") == "main"
     assert report.driver.find_elements(By.CSS_SELECTOR, "img, h1 *") == []
+
+
+def test_it_opens_on_the_users_line_and_not_in_a_librarys_header(open_report, db):
+    harness.record(db, harness.build("slips.cpp"), "erase_first")
+    report = open_report(db)
+    report.find("#search").send_keys("memmove")
+    report.find("#functions tbody button").click()
+    ((_, _, _, code),) = report.cells("#source .target")
+    assert "numbers.erase(" in code
 
 
 def test_the_theme_changes_the_page_and_the_graph(report):

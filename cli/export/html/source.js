@@ -11,6 +11,10 @@ function hasText(each) {
   return each.places.some(place => place.file.excerpts.length);
 }
 
+function isOwnCode(each) {
+  return each.places.some(place => place.file.own);
+}
+
 /* Of {number, code, total, own, self, notes}, in order. A line may lack its code, or its costs. */
 function linesOf({ file, first, last }) {
   const lines = new Map();
@@ -34,14 +38,15 @@ class SourcePane {
     Object.assign(this, { stacks, weights, onOpen, pane: query("#source") });
   }
 
-  /* For code without source, it shows the nearest caller that has some: on the way from `node`, or
-   * else from the heaviest caller. `target` is {path, line}, or else the costliest line. */
+  /* For code without source, it shows the nearest caller that has some, the user's before a library's: on the way
+   * from `node`, or else from the heaviest caller. `target` is {path, line}, or else the costliest line. */
   show(each, node, target) {
     const callers = this.stacks.callersOf(each);
-    let shown = each;
-    for (let at = node || (callers.length && callers[0].node); at && !hasText(shown); at = this.stacks.parent[at])
-      shown = this.stacks.functionAt(at);
-    shown = hasText(shown) ? shown : each;
+    const above = [];
+    for (let at = node || (callers.length && callers[0].node); at && !hasText(each); at = this.stacks.parent[at])
+      above.push(this.stacks.functionAt(at));
+    const readable = above.filter(hasText);
+    const shown = readable.find(isOwnCode) || readable[0] || each;
 
     const hasLines = shown.places.length > 0;
     const scrolls = make("div", "scrolls", hasLines ? this.listing(shown, target) : this.callerTable(callers));
@@ -80,8 +85,9 @@ class SourcePane {
 
   warnings(each, shown) {
     const texts = shown.places.flatMap(place => place.file.warnings);
+    const nearest = isOwnCode(shown) ? "in your code" : "that has";
     if (shown !== each)
-      texts.unshift(`${each.name} has no source here. This is its nearest caller that has: ${shown.name}.`);
+      texts.unshift(`${each.name} has no source here. This is its nearest caller ${nearest}: ${shown.name}.`);
     else if (!each.places.length)
       texts.push(`${each.name} has no line information in ${each.module || "its binary"}.`);
     return [...new Set(texts)];
