@@ -49,7 +49,7 @@ static void set_problem(Binary *binary, const char *problem)
 static bool can_trust(Binary *binary, GBytes *result)
 {
     if (binary_was_written(binary))
-        set_problem(binary, "it was rewritten while it was in use");
+        set_problem(binary, "it was overwritten before profd had read it");
     return result && !binary->problem;
 }
 

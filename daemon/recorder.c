@@ -74,7 +74,8 @@ static void run(Recorder *recorder)
         collector_drain(recorder->collector);
     bool is_laden = !recorder->write_error && recording_writer_is_laden(recorder->stream->writer);
     /* Each request has a cost of its own, and nobody waits for the always-on profile to end. */
-    if (!recorder->continuous || overdue_ns >= 0 || is_laden)
+    if (!recorder->continuous || overdue_ns >= 0 || is_laden ||
+        symbol_queue_is_urgent(recorder->symbols))
         symbol_queue_send(recorder->symbols, recorder->stream->writer, false);
     if (recorder->stream->hot_code)
         hot_code_keep(recorder->stream->hot_code, recorder->stream->writer, false);

@@ -1,5 +1,6 @@
 #include "daemon/symbol_queue.h"
 
+#include "common/clock.h"
 #include "common/log.h"
 #include "daemon/binary.h"
 
@@ -8,6 +9,7 @@ enum {
     MOST_CONTINUOUS_LOAD = 1 << 19,
     BATCH_LOAD = 256,
 };
+static const int64_t fresh_ns = 60 * NS_PER_SECOND;
 
 typedef struct {
     SymbolQueue *queue;
@@ -22,6 +24,7 @@ struct SymbolQueue {
     GHashTable *filling; /* the newest of those for each binary */
     size_t load;         /* of those batches */
     size_t most_load;
+    bool has_fresh_binary;
     size_t unanswered;
     SymbolQueue *retries; /* holds what is to be asked again; NULL if nothing will be */
 };
@@ -72,6 +75,8 @@ static void add(SymbolQueue *queue, Binary *binary, AddressQuery address, int64_
         g_ptr_array_add(queue->batches, batch);
         g_hash_table_insert(queue->filling, binary, batch);
         queue->load += BATCH_LOAD;
+        queue->has_fresh_binary |=
+            binary_module(binary)->modified_ns > clock_now_ns(CLOCK_REALTIME) - fresh_ns;
     }
     queue->load++;
     g_array_append_val(batch->addresses, address);
@@ -113,6 +118,7 @@ static void send_batches(SymbolQueue *queue, RecordingWriter *writer)
     queue->load = 0;
     queue->writer = writer;
     g_hash_table_remove_all(queue->filling);
+    queue->has_fresh_binary = false;
     queue->unanswered += queue->batches->len;
     for (size_t i = 0; i < queue->batches->len; i++) {
         Batch *batch = queue->batches->pdata[i];
@@ -129,6 +135,11 @@ void symbol_queue_send(SymbolQueue *queue, RecordingWriter *writer, bool last)
         send_batches(queue, writer);
     if (last && queue->retries)
         send_batches(queue->retries, writer);
+}
+
+bool symbol_queue_is_urgent(const SymbolQueue *queue)
+{
+    return queue->has_fresh_binary;
 }
 
 bool symbol_queue_awaits_answers(const SymbolQueue *queue)

@@ -18,6 +18,9 @@ void symbol_queue_add(const StackEntry *entry, int64_t location_id, void *contex
 /* Asks for what has gathered. `last` says that no more samples will come. */
 void symbol_queue_send(SymbolQueue *queue, RecordingWriter *writer, bool last);
 
+/* Whether addresses wait of a binary that was just written, and so may soon be overwritten. */
+bool symbol_queue_is_urgent(const SymbolQueue *queue);
+
 bool symbol_queue_awaits_answers(const SymbolQueue *queue);
 
 /* Whether it awaits none, and has nothing to ask again either. */
