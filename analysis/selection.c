@@ -147,10 +147,33 @@ static bool fail_no_samples(const Selection *selection, bool has_range, GError *
         selection->range.end_ns > recording->start_ns)
         return fail(error, "the always-on profile has no samples yet; wait a few seconds");
     const Recording *oldest = selection->recordings->pdata[0];
+    if (selection->range.start_ns >= oldest->start_ns &&
+        selection->range.end_ns <= recording->end_ns)
+        return fail(error, "no samples in that time: the machine was idle, or profd was not "
+                           "running; pick a longer one");
     g_autofree char *start = format_second(oldest->start_ns);
     g_autofree char *end = format_second(recording->end_ns);
     return fail(error, "no samples %s; pick a time from %s to %s with --since and --until",
                 has_range ? "in that time" : "in the last 15 minutes", start, end);
+}
+
+static double measure_folded_share(const Profile *profile)
+{
+    g_autofree bool *is_folded = g_new0(bool, profile->stacks->len);
+    for (uint32_t i = 1; i < profile->stacks->len; i++) {
+        ProfileStack stack = g_array_index(profile->stacks, ProfileStack, i);
+        const ProfileFrame *frame =
+            profile_frame(profile, profile_location(profile, stack.location)->outermost);
+        is_folded[i] =
+            stack.callers ? is_folded[stack.callers] : g_strcmp0(frame->function, "[other]") == 0;
+    }
+    double folded_ns = 0, all_ns = 0;
+    for (unsigned i = 0; i < profile->totals->len; i++) {
+        const ProfileTotal *total = &g_array_index(profile->totals, ProfileTotal, i);
+        folded_ns += is_folded[total->stack] ? total->weight_ns : 0;
+        all_ns += total->weight_ns;
+    }
+    return folded_ns / all_ns;
 }
 
 static bool read_samples(Selection *selection, const SelectionRequest *request, GError **error)
@@ -165,8 +188,16 @@ static bool read_samples(Selection *selection, const SelectionRequest *request, 
     if (request->own_directories && !filters_set_own(request->own_directories, profile))
         return fail(error, "no code in %s is under --own %s; report --by file --json has the paths",
                     name, request->own_directories[0]);
-    return filters_apply(&request->filters, profile, name, error) &&
-           mining_apply(&request->mining, profile, name, error);
+    if (selection_recording(selection)->continuous)
+        selection->folded_share = measure_folded_share(profile);
+    if (filters_apply(&request->filters, profile, name, error) &&
+        mining_apply(&request->mining, profile, name, error))
+        return true;
+    if (selection->folded_share >= NOTABLE_FOLDED_SHARE)
+        g_prefix_error(error,
+                       "the store's size limit folded %.0f%% of that time into [other], and ",
+                       100 * selection->folded_share);
+    return false;
 }
 
 Selection *selection_new(const char *store_path, const SelectionRequest *request, GError **error)

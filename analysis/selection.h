@@ -29,6 +29,8 @@ typedef struct {
     const char *subject;
 } SelectionRequest;
 
+#define NOTABLE_FOLDED_SHARE 0.01
+
 /* A filter or a step of mining, as it was asked for. */
 typedef struct {
     const char *option; /* without its dashes */
@@ -42,6 +44,7 @@ typedef struct {
     GPtrArray *recordings; /* of Recording: one, or several always-on profiles */
     TimeRange range;       /* as asked for, or ALL_TIME */
     Profile *profile;      /* with only the totals that passed the filters */
+    double folded_share;   /* of the time before the filters, in stacks that end in "[other]" */
     CallTree *tree;
     GArray *applied; /* of AppliedFilter, in the order in which they act */
 } Selection;

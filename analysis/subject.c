@@ -126,6 +126,9 @@ void subject_widen(Subject *subject, const Profile *profile, const ProfileFrame 
     if (frame->file != subject->file)
         return;
     const ProfileModule *module = profile_module_of(profile, frame);
+    if (!subject->first_built_ns ||
+        (module->modified_ns && module->modified_ns < subject->first_built_ns))
+        subject->first_built_ns = module->modified_ns;
     if (!subject->binary || module->modified_ns > subject->built_ns) {
         subject->built_ns = module->modified_ns;
         subject->binary = module;

@@ -4,14 +4,15 @@
 #include "analysis/call_tree.h"
 
 typedef struct {
-    const char *file;    /* the source to show */
-    char *function;      /* its short name; NULL if the user named the file */
-    uint32_t first_line; /* the function's declaration, or else its first sampled line */
-    uint32_t last_line;  /* its last sampled line */
-    bool *frames;        /* by index: whether a frame is in it */
-    int64_t total_ns;    /* of the samples with any such frame */
-    int64_t built_ns;    /* when the newest binary that holds it was written; 0 if unknown */
-    const ProfileModule *binary; /* that binary */
+    const char *file;       /* the source to show */
+    char *function;         /* its short name; NULL if the user named the file */
+    uint32_t first_line;    /* the function's declaration, or else its first sampled line */
+    uint32_t last_line;     /* its last sampled line */
+    bool *frames;           /* by index: whether a frame is in it */
+    int64_t total_ns;       /* of the samples with any such frame */
+    int64_t built_ns;       /* when the newest binary that holds it was written; 0 if unknown */
+    int64_t first_built_ns; /* the same for the oldest */
+    const ProfileModule *binary; /* the newest */
     bool own;                    /* it is the user's code */
 } Subject;
 

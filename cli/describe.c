@@ -75,6 +75,11 @@ void describe_selection(const Screen *screen, const Selection *selection, const 
     if (recording->continuous) {
         g_autofree char *lead = format_range(selection->profile->covered);
         print_heading(screen, lead, title ?: "", false, detail);
+        if (selection->folded_share >= NOTABLE_FOLDED_SHARE)
+            screen_say(screen, STYLE_WARM,
+                       "The store's size limit folded %.0f%% of this time into [other], which "
+                       "lacks callers and which filters may miss; raise max-size to keep more.",
+                       100 * selection->folded_share);
         return;
     }
     describe_recording(screen, recording, title, detail);

@@ -45,11 +45,11 @@ static const View views[] = {
     {"symbol", false, GROUP_SYMBOL, {"module", "function", "symbol", "address", "file", "name"},
      {TIME_COLUMNS, {"SYMBOL", "place", CELL_NAME, false}, {"MODULE", "module", CELL_PATH, false}}},
     {"process", true, GROUP_PROCESS, {"process_id", "pid", "comm", "argv", "unit"},
-     {THREAD_COLUMNS, {"PID", "pid", CELL_NUMBER, false}, {"COMM", "comm", CELL_VALUE, false},
+     {THREAD_COLUMNS, {"PID", "pid", CELL_NUMBER, false}, {"COMM", "place", CELL_VALUE, false},
       {"UNIT", "unit", CELL_TEXT, true}, {"COMMAND", "argv", CELL_TEXT, true}}},
     {"thread", true, GROUP_THREAD, {"process_id", "pid", "tid", "comm"},
      {THREAD_COLUMNS, {"PID", "pid", CELL_NUMBER, false}, {"TID", "tid", CELL_NUMBER, false},
-      {"COMM", "comm", CELL_NAME, false}}},
+      {"COMM", "place", CELL_NAME, false}}},
     {"unit", true, GROUP_UNIT, {"unit"}, {THREAD_COLUMNS, {"UNIT", "place", CELL_NAME, false}}},
     {"host", true, GROUP_HOST, {"host"}, {THREAD_COLUMNS, {"HOST", "place", CELL_NAME, false}}},
 };
@@ -79,6 +79,8 @@ static json_t *thread_row(const ProfileThread *thread, ThreadGrouping grouping)
 {
     const char *comm = grouping == GROUP_PROCESS ? thread->process_comm : thread->comm;
     const char *place = grouping == GROUP_UNIT ? thread->unit : thread->host;
+    if (grouping == GROUP_PROCESS || grouping == GROUP_THREAD)
+        place = comm ?: thread->pid ? "" : "[other]";
     return json_pack("{sI so so ss? ss? ss? ss? ss}", "process_id", (json_int_t)thread->process_id,
                      "pid", json_known(thread->pid), "tid", json_known(thread->tid), "comm", comm,
                      "argv", thread->argv, "unit", thread->unit, "host", thread->host, "place",

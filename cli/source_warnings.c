@@ -30,6 +30,12 @@ static GPtrArray *judge_source(const Subject *subject, const Source *source, con
                         g_strdup_printf("Warning: %s is newer than %s, so its lines may not match; "
                                         "rebuild, and record again.",
                                         name, name_base(subject->binary->path)));
+    else if (subject->own && source_is_newer(source, subject->first_built_ns))
+        g_ptr_array_add(
+            warnings,
+            g_strdup_printf("Warning: some samples are of a build from before the last edit of %s, "
+                            "and may be on the wrong lines; leave it out with --since or --pid.",
+                            name));
     return warnings;
 }
 

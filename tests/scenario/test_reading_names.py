@@ -182,3 +182,15 @@ def test_a_missing_dwo_file_is_named(db):
     summary = harness.record(db, "./a.out").stderr
     for text in summary, read(db, "report"), read(db, "annotate", "split.c"):
         assert f"lacks its debug file {dwo}, so inlined" in text
+
+
+def test_samples_of_a_build_from_before_an_edit_get_a_warning(db):
+    source = f'#include "{harness.WORKLOADS}/burn.h"\nint main(void) {{ BURN(0.1); }}\n'
+    for name, text in ("old", source), ("new", "\n" + source):
+        with open(name, "w") as file:
+            file.write(text)
+    harness.record(db, "sh", "-c", "for v in old new; do cp $v e.c; gcc -O2 -g -o e e.c; ./e; done")
+    assert "before the last edit" in profctl("annotate", "--db", db, "e.c").stdout
+    newest = harness.value(db, "SELECT pid FROM processes WHERE comm = 'e' "
+                               "ORDER BY start_ns DESC LIMIT 1")
+    assert "Warning" not in profctl("annotate", "--db", db, "--pid", newest, "e.c").stdout

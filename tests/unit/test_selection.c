@@ -5,6 +5,7 @@
 #include "analysis/overhead.h"
 #include "analysis/selection.h"
 #include "analysis/subject.h"
+#include "store/writer_internal.h"
 
 #define START SCRATCH_START_NS
 
@@ -56,6 +57,25 @@ TEST(recursion_counts_once_in_a_total)
     assert_int_equal(cost_of(selection, "f1").own_ns, 0);
 }
 
+TEST(what_was_folded_for_want_of_room_is_measured_before_the_filters)
+{
+    g_autoptr(ScratchStore) scratch = scratch_store_new();
+    g_autoptr(RecordingWriter) writer = scratch_continue(scratch->store, START);
+    recording_writer_set_room(writer, 0, 1000);
+    const int samples = 2000;
+    for (int i = 0; i < samples; i++)
+        scratch_sample(writer, START + i, 7, STACK(i + 2, 1));
+    assert_succeeds(recording_writer_flush(writer, START + MINUTE_NS, &error));
+    assert_in_range(recording_writer_folded(writer), samples / 10, samples - 1);
+
+    SelectionRequest request = {.recording = "1"};
+    g_autoptr(Selection) selection = select_from(scratch, request);
+    assert_float_equal(selection->folded_share, (double)recording_writer_folded(writer) / samples,
+                       1e-6);
+    request.filters.comm = "absent";
+    assert_refused(selection_new(scratch->path, &request, &error), "into [other]");
+}
+
 TEST(the_newest_recording_that_has_what_was_asked_for_is_picked)
 {
     g_autoptr(ScratchStore) scratch = scratch_store_new();
@@ -97,7 +117,7 @@ TEST(a_range_takes_the_bins_that_it_overlaps_and_says_what_they_cover)
     assert_int_equal(middle->profile->covered.end_ns, START + HOUR_NS + span_ns);
 
     request.range.start_ns = START + HOUR_NS + span_ns;
-    assert_refused(selection_new(scratch->path, &request, &error), "no samples in that time");
+    assert_refused(selection_new(scratch->path, &request, &error), "or profd was not running");
 
     g_autoptr(Selection) recent =
         select_from(scratch, (SelectionRequest){.now_ns = START + 2 * HOUR_NS + 14 * MINUTE_NS});
@@ -155,6 +175,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recursion_counts_once_in_a_total),
+        cmocka_unit_test(what_was_folded_for_want_of_room_is_measured_before_the_filters),
         cmocka_unit_test(the_newest_recording_that_has_what_was_asked_for_is_picked),
         cmocka_unit_test(a_range_takes_the_bins_that_it_overlaps_and_says_what_they_cover),
         cmocka_unit_test(a_range_reads_only_what_its_bins_refer_to),
