@@ -26,8 +26,8 @@ static const char *const user_patterns[CAUSE_COUNT] = {
 /* The kernel's entry points. The first that fits counts. */
 static const char *const kernel_patterns[CAUSE_COUNT] = {
     [CAUSE_PAGE_FAULT] = "asm_exc_page_fault",
-    [CAUSE_SYSTEM_CALL] = "entry_SYSCALL_64\\w*|do_syscall_64|x64_sys_call|"
-                          "syscall_(enter|exit|return)_\\w+",
+    [CAUSE_SYSTEM_CALL] =
+        "entry_SYSCALL_64\\w*|do_syscall_64|x64_sys_call|syscall_(enter|exit)_\\w+",
     [CAUSE_INTERRUPT] = "asm_(sysvec|common|exc)_\\w+",
 };
 
