@@ -65,6 +65,7 @@ static __always_inline bool belongs_to(struct task_struct *task, __u32 uid)
 static __always_inline bool has_user_stack(struct task_struct *task)
 {
     return task->mm && !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER)) &&
+           // NOLINTNEXTLINE(*.uninitialized.Assign): a switch in libbpf's macro has no default
            !BPF_CORE_READ_BITFIELD(task, in_execve);
 }
 

@@ -129,13 +129,11 @@ static void write_lost(const Tally *tally, Session *session, int64_t now_ns)
 
 void tally_write(Tally *tally, Session *session, int64_t now_ns)
 {
-    const StackTree *written = NULL;
     for (guint i = 0; i < tally->waiting->len; i++) {
         Waiting *waiting = &g_array_index(tally->waiting, Waiting, i);
-        if (waiting->tree != written)
+        if (i == 0 || waiting->tree != waiting[-1].tree)
             stack_tree_write(waiting->tree, session);
-        written = waiting->tree;
-        waiting->block.head.tree_id = written->id;
+        waiting->block.head.tree_id = waiting->tree->id;
         block_write(&waiting->block, session);
         block_count_in_recording(&waiting->block.head, 1, session);
     }

@@ -7,15 +7,16 @@
 
 enum { PAGE_BYTES = 4096, ROUND_PAGES = 1000 };
 
-__attribute__((noipa)) static void pause_briefly(void) {}
+/* Weak, so that no compiler inlines or clones them. */
+__attribute__((weak)) void pause_briefly(void) {}
 
-__attribute__((noipa)) static void touch_often(volatile char *page)
+__attribute__((weak)) void touch_often(volatile char *page)
 {
 	*page = 1; // often
 }
 
 /* The store is the instruction right after the call. */
-__attribute__((noipa)) static int touch_after_call(volatile char *page)
+__attribute__((weak)) int touch_after_call(volatile char *page)
 {
 	pause_briefly();
 	*page = 1; // after the call
