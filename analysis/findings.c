@@ -4,11 +4,7 @@
 
 /* find_copies() takes charges that find_library_calls() would otherwise get, so it comes first. */
 static Finder *const cost_finders[] = {
-    find_call_overhead,
-    find_copies,
-    find_library_calls,
-    find_runtime_costs,
-    find_system_calls,
+    find_call_overhead, find_copies, find_library_calls, find_runtime_costs, find_system_calls,
 };
 
 static Finder *const caveat_finders[] = {

@@ -77,7 +77,9 @@ static void tables_make_way_when_the_room_runs_out_and_come_back_when_asked_for(
 /* Rows a byte apart fill a page, and rows far apart leave pages with none. */
 static void every_offset_finds_the_rule_of_its_row(void **state)
 {
-    enum { MAX_ROWS = 3000 };
+    enum {
+        MAX_ROWS = 3000
+    };
     Kernel *kernel = *state;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autofree UnwindRow *rows = g_new0(UnwindRow, MAX_ROWS);

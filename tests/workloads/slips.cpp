@@ -232,7 +232,8 @@ int main(int argc, char **argv)
 	    {"look_up", look_up},
 	    {"inline_library", use_inline_library},
 	};
-	// A process goes by its first thread's name, and --comm with that name would select all modes.
+	// A process goes by its first thread's name, and --comm with that name would select all
+	// modes.
 	for (int i = 1; i < argc; i++)
 		std::thread(run, argv[i], modes.at(argv[i])).join();
 }
