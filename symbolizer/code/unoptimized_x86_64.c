@@ -22,7 +22,9 @@ static bool is_slot(Operand operand)
 
 static bool starts_with_frame_pointer(const Flow *flow)
 {
-    size_t first = flow->count && flow->instructions[0].operation == OPERATION_LANDING;
+    if (flow->count == 0)
+        return false;
+    size_t first = flow->instructions[0].operation == OPERATION_LANDING;
     const Instruction *code = flow->instructions + first;
     return flow->count > first + 2 && code[0].operation == OPERATION_PUSH &&
            operand_is_register(code[0].target, REGISTER_RBP) &&
