@@ -51,8 +51,10 @@ def busy(name: str) -> None:
 
 
 def idle() -> None:
+    """After some work, so that the daemon has read libc and its own code, as it does once."""
     with daemons.machine() as host:
         host.start()
+        host.run(*PROGRAMS["storm"])
         programs, _, megabytes, commits = watch(host)
     print(f"{'idle':10}{programs:6.3f}% of one CPU; {megabytes:.0f} MB; {commits} commits")
 
