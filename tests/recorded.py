@@ -91,7 +91,7 @@ def complete_share(db):
     """Of the newest recording's user stacks. No sample may have been lost."""
     ((samples, truncated, lost),) = query(db, """SELECT samples - kernel_only, truncated, lost
         FROM recordings ORDER BY id DESC LIMIT 1""")
-    assert lost == 0 and samples >= 1000
+    assert lost == 0 and samples >= 1000, (lost, samples)
     return 1 - truncated / samples
 
 

@@ -10,10 +10,14 @@ end module
 program simulate
   use solver
   real :: values(1000)
+  real :: seconds = 0
   integer :: round
   call random_number(values)
-  do round = 1, 200000
-    call relax(values)
+  do while (seconds < 0.3)
+    do round = 1, 10000
+      call relax(values)
+    end do
+    call cpu_time(seconds)
   end do
   print *, sum(values)
 end program
