@@ -1,23 +1,35 @@
 """Thirty minutes, 100,000 short processes and 2,000 binaries. Fails if the daemon grows."""
+import time
+
 import daemons
+import footprint
 from soak import soak, typical
 
-MINUTES = 30
 BINARIES = 2000
-A_MINUTE = BINARIES // MINUTES
+A_MINUTE = BINARIES // 30
+FIRST_BINARIES = BINARIES // 6
+REST_SECONDS = 45
+
+
+def stretch(host: daemons.Machine, minutes: int, binaries: int, first: int) -> tuple[float, int]:
+    """The memory in its last minute, and the descriptors after a rest.
+
+    Until then the daemon holds the files of the last few seconds, whose number swings.
+    """
+    busy = typical(soak(host, minutes * 60, binaries, first)[-A_MINUTE:])
+    time.sleep(REST_SECONDS)
+    descriptors = footprint.descriptors(footprint.daemon_processes(host))
+    print(f"After {first + binaries:5,} binaries: {busy.memory_bytes / 1e6:.1f} MB and "
+          f"{busy.descriptors:.0f} descriptors at work, {descriptors} at rest", flush=True)
+    return busy.memory_bytes, descriptors
 
 
 def main() -> int:
     with daemons.machine() as host:
         host.start()
-        footprints = soak(host, MINUTES * 60, BINARIES)
-    readings = [typical(footprints[minute * BINARIES // MINUTES - A_MINUTE:][:A_MINUTE])
-                for minute in range(5, MINUTES + 1, 5)]
-    for each in readings:
-        print(f"{each.seconds / 60:4.0f} min{each.memory_bytes / 1e6:7.1f} MB"
-              f"{each.descriptors:5.0f} descriptors")
-    first, last = readings[0], readings[-1]
-    return last.memory_bytes > 1.03 * first.memory_bytes or last.descriptors > first.descriptors + 4
+        early_bytes, early_descriptors = stretch(host, 5, FIRST_BINARIES, 0)
+        late_bytes, late_descriptors = stretch(host, 25, BINARIES - FIRST_BINARIES, FIRST_BINARIES)
+    return late_bytes > 1.03 * early_bytes or late_descriptors > early_descriptors
 
 
 if __name__ == "__main__":

@@ -20,12 +20,12 @@ def write_distinct_binary(path, number):
     path.chmod(0o755)
 
 
-def soak(host, seconds, binaries):
+def soak(host, seconds, binaries, first=0):
     """Gives the footprint after each binary's runs."""
     footprints, began = [], time.monotonic()
     for number in range(binaries):
-        path = host.folder / f"program{number}"
-        write_distinct_binary(path, number)
+        path = host.folder / f"program{first + number}"
+        write_distinct_binary(path, first + number)
         host.run("sh", "-c", f"for i in $(seq {RUNS_A_BINARY}); do {path} 0.001; done")
         path.unlink()
         time.sleep(max(began + seconds * (number + 1) / binaries - time.monotonic(), 0))
@@ -35,7 +35,7 @@ def soak(host, seconds, binaries):
     host.await_flush()
     assert host.status()["daemon"]["lost"] == 0
     assert value(host.db, "SELECT count(*) FROM function_profile WHERE function = 'hot'") > (
-        0.9 * binaries)
+        0.9 * (first + binaries))
     return footprints
 
 
