@@ -67,20 +67,36 @@ static void print_scarcity(const Screen *screen, const Recording *recording, con
         screen_say(screen, STYLE_WARM, "Too few samples to go by; %s.", remedy);
 }
 
+static void print_clock_disagreement(const Screen *screen, const Recording *recording)
+{
+    int64_t counted_ns = recording->kernel_cpu_ns;
+    int64_t excess_ns = recording->cpu_ns - counted_ns;
+    if (!counted_ns || ABS(excess_ns) <= MAX(counted_ns / 20, 10 * recording->period_ns))
+        return;
+    g_autofree char *counted = format_duration(counted_ns);
+    if (excess_ns > 0) {
+        g_autofree char *excess = format_duration(excess_ns);
+        screen_say(screen, STYLE_WARM,
+                   "The samples add up to %s more than the %s CPU that the kernel counted. The "
+                   "timer also runs while a hypervisor has the CPU; a higher --freq sees less of "
+                   "that.",
+                   excess, counted);
+    } else {
+        g_autofree char *share = format_rough_share(recording->cpu_ns, counted_ns);
+        screen_say(screen, STYLE_WARM,
+                   "The samples cover only %s of the %s CPU that the kernel counted. They miss a "
+                   "hypervisor's pauses, and very short threads and processes; a higher --freq "
+                   "catches more of those threads.",
+                   share, counted);
+    }
+}
+
 static void print_doubts_of_time(const Screen *screen, const Recording *recording)
 {
     int64_t wall_ns = recording->end_ns - recording->start_ns;
     int64_t busy_ns = MAX(recording->cpu_ns, recording->kernel_cpu_ns);
-    int64_t missed_ns = busy_ns - recording->cpu_ns;
     bool waited = busy_ns < wall_ns / 2 && wall_ns - busy_ns > 100 * NS_PER_MS * recording->runs;
-    if (missed_ns > busy_ns / 20 && missed_ns > 10 * recording->period_ns) {
-        g_autofree char *share = format_rough_share(recording->cpu_ns, busy_ns);
-        g_autofree char *busy = format_duration(busy_ns);
-        screen_say(screen, STYLE_WARM,
-                   "The samples cover only %s of the %s CPU that the kernel counted. Very short "
-                   "threads and processes are missed; a higher --freq catches more of them.",
-                   share, busy);
-    }
+    print_clock_disagreement(screen, recording);
     if (waited) {
         g_autofree char *share = format_rough_share(wall_ns - busy_ns, wall_ns);
         screen_say(screen, STYLE_WARM,
