@@ -41,6 +41,15 @@ def wait_until(condition, seconds=60):
     return result
 
 
+def time_error(seconds, output):
+    """The share by which sampled time lies outside burn_and_tell.c's two clocks.
+
+    They differ by a hypervisor's pauses, of which a timer sees the short ones.
+    """
+    truth = printed_truth(output)
+    return max(truth["cpu"] - seconds, seconds - max(truth.values()), 0) / truth["cpu"]
+
+
 def stored_samples(db):
     """How many samples a store holds that may not exist yet."""
     result = subprocess.run([PROFCTL, "sql", "--db", db, "--csv",

@@ -1,11 +1,12 @@
 """The totals agree with the kernel's clocks, and stacks are complete on real programs."""
 import bisect
+import os
 import re
 import subprocess
 
 import pytest
 
-from harness import ROOT, build, profctl, query, record, value
+from harness import ROOT, build, profctl, query, record, run, value
 from recorded import complete_share, lockstep_error, ready
 
 
@@ -31,13 +32,34 @@ def test_a_running_process_gives_the_rate_and_the_kernels_cpu_time(db, arguments
     assert complete_share(db) >= 0.999
 
 
-@pytest.mark.parametrize("freq", [1000, 10000])
-def test_a_thousand_commands_of_a_millisecond_are_accounted_for(db, freq):
+def thousand_commands(db, freq, *launcher):
+    """The sampled time over the shell's own count."""
     script = f"for i in $(seq 1000); do {build('burn.c')} 0.001; done >/dev/null; times"
-    output = record(db, "bash", "-c", script, freq=freq).stdout
+    output = record(db, *launcher, "bash", "-c", script, freq=freq).stdout
     truth = sum(60 * int(m) + float(s) for m, s in re.findall(r"(\d+)m([\d.]+)s", output))
     assert truth > 1
-    assert value(db, "SELECT sum(weight_ns) / 1e9 FROM samples") == pytest.approx(truth, rel=0.05)
+    return value(db, "SELECT sum(weight_ns) / 1e9 FROM samples") / truth
+
+
+def test_a_thousand_commands_of_a_millisecond_are_accounted_for(db):
+    assert thousand_commands(db, 10000) == pytest.approx(1, rel=0.05)
+
+
+def test_commands_as_short_as_a_period_are_accounted_for(db):
+    """A virtual CPU that wakes for each command adds the host's delays, and one that stays busy
+    does not. See docs/recording.md."""
+    one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    assert thousand_commands(db, 1000, *one_cpu) == pytest.approx(1, rel=0.05)
+    db.unlink()
+    assert thousand_commands(db, 1000) >= 0.95
+
+
+def test_samples_beyond_the_kernels_count_are_told(db):
+    record(db, "true")
+    run("sqlite3", db, """CREATE TRIGGER halve AFTER UPDATE OF kernel_cpu_ns ON recording
+        BEGIN UPDATE recording SET kernel_cpu_ns = new.kernel_cpu_ns / 2 WHERE id = new.id; END""")
+    said = " ".join(record(db, build("burn.c"), 0.2).stderr.split())
+    assert re.search(r"add up to \d+ ms more than the 1\d\d ms CPU that the kernel counted", said)
 
 
 def test_what_inherited_timers_miss_is_told(db):
@@ -46,7 +68,7 @@ def test_what_inherited_timers_miss_is_told(db):
         said = profctl("record", "--db", db, "--pid", target.pid, "--freq", 200,
                        "--duration", "2s").stderr
     assert value(db, "SELECT 1.0 * cpu_ns / kernel_cpu_ns FROM recordings") < 0.8
-    assert "kernel counted" in said
+    assert "The samples cover only" in said
 
 
 def test_work_on_the_timers_beat_is_split_right(db):

@@ -8,34 +8,36 @@ import pytest
 import footprint
 from daemons import survive_kills
 from harness import AS_NOBODY, build, query, value
-from recorded import line_of, wait_until
+from recorded import line_of, time_error, wait_until
 from soak import soak, typical
 
 
 def test_recordings_at_several_rates_and_the_always_on_profile_each_count_once(host):
     host.start()
-    target = host.spawn("sh", "-c", f"read go; exec {build('burn.c')} 3", stdin=subprocess.PIPE)
+    target = host.spawn("sh", "-c", f"read go; exec {build('burn_and_tell.c')} 3",
+                        stdin=subprocess.PIPE)
     recorders = [host.spawn("./profctl", "record", "--pid", target.inner_pid, "--freq", freq)
                  for freq in (1000, 3000, 7000)]
     wait_until(lambda: host.status()["daemon"]["running_recordings"] == 3)
-    target.communicate("\n")
+    output, _ = target.communicate("\n")
     assert [recorder.wait() for recorder in recorders] == [0, 0, 0]
 
     rows = query(host.db, "SELECT frequency, samples, cpu_ns / 1e9, lost FROM recordings "
                           "WHERE kind = 'record'")
     assert len(rows) == 3
     for frequency, samples, seconds, lost in rows:
-        assert (seconds, lost) == (pytest.approx(3, rel=0.03), 0)
-        assert samples == pytest.approx(3 * frequency, rel=0.05)
+        assert lost == 0
+        assert time_error(seconds, output) <= 0.03
+        assert time_error(samples / frequency, output) <= 0.05
 
     # A per-CPU timer meets a task that shares its CPU by chance: four deviations of 300 samples.
     host.await_flush()
     assert host.always_on_seconds(target.inner_pid) == pytest.approx(3, rel=0.23)
     daemon = host.status()["daemon"]
     assert daemon["copied"] < daemon["samples"] / 4, "stacks are not walked in the kernel"
-    report = host.profctl("report", "--since", "-5min", "--comm", "burn", "--by", "line").stdout
-    assert f"burn.c:{line_of('burn.c', 'the hot line')}" in report
-    assert "the hot line" in host.profctl("annotate", "--since", "-5min", "burn.c").stdout
+    report = host.profctl("report", "--since", "-5min", "--comm", "burn_and_tell", "--by", "line")
+    assert f"burn_and_tell.c:{line_of('burn_and_tell.c', 'the hot line')}" in report.stdout
+    assert "the hot line" in host.profctl("annotate", "--since", "-5min", "burn_and_tell.c").stdout
 
 
 def test_a_restart_continues_the_history_and_a_stop_loses_nothing(host):
@@ -149,19 +151,19 @@ def test_a_reader_that_stays_does_not_stall_sampling_and_the_log_shrinks_after(h
 
 def test_samples_that_find_the_ring_full_are_counted(host):
     host.start("--freq", 0)
-    target = host.spawn("sh", "-c", f"read go; exec {build('burn.c')} 3",
-                        stdin=subprocess.PIPE)
-    recorder = host.spawn("./profctl", "record", "--pid", target.inner_pid, "--freq", 20000,
-                          stderr=subprocess.PIPE)
+    # Faults have a known number, and at this pace each one is a sample.
+    script = f"read go; for i in 1 2 3; do {build('faults.c')} 15; sleep 1; done"
+    target = host.spawn("sh", "-c", script, stdin=subprocess.PIPE)
+    recorder = host.spawn("./profctl", "record", "--pid", target.inner_pid, "--freq", 10000,
+                          "--event", "page-faults", stderr=subprocess.PIPE)
     wait_until(lambda: host.status()["daemon"]["running_recordings"])
     host.signal("STOP")
     target.communicate("\n")
     host.signal("CONT")
     recorder.wait()
-    ((samples, lost, seconds),) = query(
-        host.db, "SELECT samples, lost, kernel_cpu_ns / 1e9 FROM recordings")
+    ((samples, lost),) = query(host.db, "SELECT samples, lost FROM recordings")
     assert lost > 0 and "lost" in recorder.stderr.read()
-    assert samples + lost == pytest.approx(seconds * 20000, rel=0.05)
+    assert 45000 <= samples + lost <= 45000 + 6 * 200  # six programs start
 
 
 def test_short_processes_of_ever_new_binaries_leave_nothing_behind(host):

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from harness import AS_NOBODY, BUILD, PROFCTL, build, profctl, query, record, refusal, run, value
-from recorded import ready, recording, stored_samples, wait_until
+from recorded import ready, recording, stored_samples, time_error, wait_until
 
 
 @pytest.fixture
@@ -103,11 +103,12 @@ def test_the_store_is_one_whole_file_when_record_returns(db, tmp_path):
 
 
 def test_two_recorders_share_a_store(db):
-    with recording(db, "--", build("burn.c"), 0.5) as first, \
-            recording(db, "--freq", 3000, "--", build("burn.c"), 1) as second:
+    with recording(db, "--", build("burn_and_tell.c"), 0.5) as first, \
+            recording(db, "--freq", 3000, "--", build("burn_and_tell.c"), 1) as second:
         assert (first.wait(), second.wait()) == (0, 0)
-    times = query(db, "SELECT cpu_ns / 1e9 FROM recordings ORDER BY frequency")
-    assert [seconds for (seconds,) in times] == pytest.approx([0.5, 1], rel=0.05)
+        times = query(db, "SELECT cpu_ns / 1e9 FROM recordings ORDER BY frequency")
+        for (seconds,), recorder in zip(times, (first, second), strict=True):
+            assert time_error(seconds, recorder.stdout.read()) <= 0.05
 
 
 @pytest.mark.parametrize("arguments, status, words", [
