@@ -8,7 +8,8 @@ from soak import soak, typical
 BINARIES = 2000
 A_MINUTE = BINARIES // 30
 FIRST_BINARIES = BINARIES // 6
-REST_SECONDS = 45
+# A missed exit is noticed within a minute, and that process's files are closed 20 s after.
+REST_SECONDS = 90
 
 
 def stretch(host: daemons.Machine, minutes: int, binaries: int, first: int) -> tuple[float, int]:

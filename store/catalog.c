@@ -112,6 +112,8 @@ void catalog_committed(Catalog *catalog)
     new_locations_clear(catalog->new_locations);
     if (!catalog->continuous)
         return;
+    /* Otherwise SQLite's cache fills with pages that are written once and never read. */
+    sqlite3_db_release_memory(catalog->store->database);
     if (++catalog->commits % ROWS_CACHED_COMMITS == 0 ||
         g_hash_table_size(catalog->ids) > CACHED_ROWS)
         forget_rows(catalog);
