@@ -81,8 +81,9 @@ class Machine:
 
 @contextlib.contextmanager
 def machine():
+    # An init that woke would be profiled, and the daemon would hold its files from then on.
     init = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child",
-            "bash", "-c", "echo; while :; do sleep 1000; done"]
+            "bash", "-c", "echo; while :; do sleep infinity; done"]
     with public_directory() as folder, contextlib.ExitStack() as stack, ready(*init) as outer:
         yield Machine(folder, int(run("pgrep", "-P", outer.pid).stdout), stack)
 
