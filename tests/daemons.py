@@ -69,8 +69,9 @@ class Machine:
     def await_flush(self):
         """Until the always-on profile holds all that has happened so far."""
         now = time.time_ns()
-        wait_until(lambda: value(
-            self.db, "SELECT end_ns FROM recordings WHERE kind = 'continuous'") > now + 2e9)
+        end = "SELECT end_ns FROM recordings WHERE kind = 'continuous'"
+        # With nothing to write, the daemon moves the end only once a minute.
+        wait_until(lambda: value(self.db, end) > now + 2e9, seconds=120)
 
     def connect(self):
         client = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
