@@ -8,9 +8,9 @@
 
 #include <stdio.h>
 
-static bool read_size(const char *path, int64_t *size_bytes, GError **error)
+static bool read_size(const char *path, StoreAccess access, int64_t *size_bytes, GError **error)
 {
-    g_autoptr(Store) store = store_open(path, STORE_READ, error);
+    g_autoptr(Store) store = store_open(path, access, error);
     StoreStatus status;
     if (!store || !store_read_status(store, &status, error))
         return false;
@@ -18,9 +18,9 @@ static bool read_size(const char *path, int64_t *size_bytes, GError **error)
     return true;
 }
 
-static bool vacuum(const char *path, const char *socket_option, GError **error)
+static bool vacuum(const char *path, StoreAccess access, const char *socket_option, GError **error)
 {
-    if (daemon_has_store(socket_option, path))
+    if (access == STORE_READ)
         return daemon_order(socket_option, &(Request){.kind = CONTROL_VACUUM}, error);
     g_autoptr(Store) store = store_open(path, STORE_WRITE, error);
     return store && store_vacuum(store, error);
@@ -40,9 +40,14 @@ int verb_vacuum(int argc G_GNUC_UNUSED, char **argv, GError **error)
         return 2;
 
     g_autofree char *path = store_path_choose(&options, error);
+    if (!path)
+        return 1;
+    /* Only a writer can open, and so upgrade, a store of an older format. */
+    StoreAccess access = daemon_has_store(options.socket, path) ? STORE_READ : STORE_WRITE;
     int64_t before_bytes, after_bytes;
-    if (!path || !read_size(path, &before_bytes, error) || !vacuum(path, options.socket, error) ||
-        !read_size(path, &after_bytes, error))
+    if (!read_size(path, access, &before_bytes, error) ||
+        !vacuum(path, access, options.socket, error) ||
+        !read_size(path, STORE_READ, &after_bytes, error))
         return 1;
     g_autofree char *before = format_size(before_bytes);
     g_autofree char *after = format_size(after_bytes);

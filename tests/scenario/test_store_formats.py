@@ -14,9 +14,7 @@ MS = 1_000_000
 def old_store(request, db):
     """Each dump says at its top what it holds. Opening it for writing upgrades it."""
     run("sqlite3", "-bail", db, input=request.param.read_text())
-    run("sqlite3", db, "INSERT INTO recording (uuid, kind, owner_uid, start_ns, end_ns, event,"
-        " frequency, period_ns) VALUES ('spare', 'record', 0, 0, 0, 'cpu-clock', 1, 1)")
-    profctl("delete", "--db", db, "3")
+    profctl("vacuum", "--db", db)
     return db
 
 
