@@ -88,11 +88,6 @@ bool filters_match_any(const Filters *filters, const Profile *profile)
 
 bool filters_apply(const Filters *filters, Profile *profile, const char *where, GError **error)
 {
-    if (!g_strv_contains((const char *[]){"cpu", "all", NULL}, filters->state ?: "cpu"))
-        return fail(error,
-                    "--state %s leaves no samples in %s, which has only time on the CPU; "
-                    "leave out --state",
-                    filters->state, where);
     g_autofree uint8_t *failures = g_new(uint8_t, profile->threads->len);
     for (uint32_t i = 0; i < profile->threads->len; i++)
         failures[i] = first_failure(filters, profile_thread(profile, i));

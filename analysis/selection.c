@@ -87,6 +87,12 @@ static bool list_candidates(const Selection *selection, const SelectionRequest *
     return candidates->len || fail(error, "%s has no recordings; run profctl record first", path);
 }
 
+static bool has_states(const Recording *recording, const SelectionRequest *request)
+{
+    return recording->off_cpu ||
+           !(request->needs_waits || !(thread_states_parse(request->filters.state) & STATES_CPU));
+}
+
 static bool has_what_was_asked(const SelectionRequest *request, const Profile *profile)
 {
     return filters_match_any(&request->filters, profile) &&
@@ -113,10 +119,12 @@ static bool pick(Selection *selection, const SelectionRequest *request, GError *
     for (unsigned i = 0; i < candidates->len; i++) {
         GPtrArray *recordings = candidates->pdata[i];
         TimeRange range = wanted_range(request, recordings->pdata[0]);
-        g_autoptr(Profile) profile = profile_read_names(selection->store, recordings, range, error);
+        ProfileQuery query = {range, selection->states, request->timed};
+        g_autoptr(Profile) profile = profile_read_names(selection->store, recordings, query, error);
         if (!profile)
             return false;
-        bool found = candidates->len == 1 || has_what_was_asked(request, profile);
+        bool found = candidates->len == 1 || (has_states(recordings->pdata[0], request) &&
+                                              has_what_was_asked(request, profile));
         if (found || i == 0) {
             g_clear_pointer(&selection->profile, profile_free);
             g_clear_pointer(&selection->recordings, g_ptr_array_unref);
@@ -180,6 +188,9 @@ static bool read_samples(Selection *selection, const SelectionRequest *request, 
 {
     Profile *profile = selection->profile;
     g_autofree char *name = selection_name(selection);
+    if (!has_states(selection_recording(selection), request))
+        return fail(error, "%s has only time on the CPU; record with --off-cpu%s", name,
+                    request->needs_waits ? "" : ", or leave out --state");
     if (!profile_read_totals(profile, error))
         return false;
     if (!profile->totals->len)
@@ -205,6 +216,9 @@ Selection *selection_new(const char *store_path, const SelectionRequest *request
     g_autoptr(Selection) selection = g_new0(Selection, 1);
     selection->store_path = g_strdup(store_path);
     selection->applied = filters_list(&request->filters, &request->mining);
+    selection->states = request->states && !request->filters.state
+                            ? request->states
+                            : thread_states_parse(request->filters.state);
     selection->store = store_open(store_path, STORE_READ, error);
     if (!selection->store || !store_begin_snapshot(selection->store, error))
         return NULL;

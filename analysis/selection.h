@@ -22,6 +22,10 @@ typedef struct {
     Mining mining;
     const char *const *own_directories; /* absolute; if given, only code under them is the user's */
     bool may_be_empty;
+    /* For a verb that tells states apart: read these unless the filters name one. May be 0. */
+    unsigned states;
+    bool needs_waits; /* it has no answer without --off-cpu */
+    bool timed;       /* see ProfileQuery */
     uint32_t caller_uid;
     int64_t now_ns;
     /* Whether a profile's names hold what the verb is after. May be NULL. */
@@ -43,6 +47,7 @@ typedef struct {
     GPtrArray *all_recordings;
     GPtrArray *recordings; /* of Recording: one, or several always-on profiles */
     TimeRange range;       /* as asked for, or ALL_TIME */
+    unsigned states;       /* the set that was read */
     Profile *profile;      /* with only the totals that passed the filters */
     double folded_share;   /* of the time before the filters, in stacks that end in "[other]" */
     CallTree *tree;

@@ -37,8 +37,7 @@ static bool check_directories(GStrv directories, GError **error)
 
 static bool check_state(const char *state, GError **error)
 {
-    static const char *const states[] = {"cpu", "blocked", "runnable", "all", NULL};
-    return !state || g_strv_contains(states, state) ||
+    return thread_states_parse(state) ||
            fail_usage(error, "unknown state '%s'; --state takes cpu, blocked, runnable or all",
                       state);
 }
@@ -147,6 +146,10 @@ Selection *selection_options_read(const SelectionOptions *options, const char *s
         .mining = {(const char *const *)options->focus, (const char *const *)options->exclude,
                    (const char *const *)options->charge, options->names_may_be_absent},
         .own_directories = (const char *const *)own,
+        .may_be_empty = options->may_be_empty,
+        .states = options->states,
+        .needs_waits = options->needs_waits,
+        .timed = options->timed,
         .caller_uid = caller_uid(),
         .now_ns = clock_now_ns(CLOCK_REALTIME),
         .has_subject = subject ? subject_is_in : NULL,

@@ -25,6 +25,10 @@ typedef struct {
     bool without_json;        /* set before parsing, by a verb that has no --json */
     bool names_may_be_absent; /* as in Mining */
     bool subject_may_be_library;
+    unsigned states; /* these four as in SelectionRequest */
+    bool needs_waits;
+    bool timed;
+    bool may_be_empty;
 } SelectionOptions;
 
 void selection_options_clear(SelectionOptions *options);

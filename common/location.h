@@ -10,6 +10,7 @@ typedef enum {
     ROLE_LEAF = 0,        /* the timer stopped here: has a part; a `return` moves to its call */
     ROLE_CALLER = 1,      /* a return address: the line is that of the byte before; no part */
     ROLE_INTERRUPTED = 2, /* a fault or a signal stopped here: its own line; no part */
+    ROLE_DATA = 3,        /* on no stack: a futex, whose variable stands as its function */
 } AddressRole;
 
 typedef struct {

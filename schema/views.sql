@@ -12,7 +12,8 @@ SELECT id, uuid, name, kind, host, command, start_ns, end_ns, event, frequency, 
        CASE WHEN finished THEN 'finished' WHEN interrupted THEN 'interrupted' ELSE 'unfinished' END
            AS status,
        iif(event = 'cpu-clock', cpu_ns, NULL) AS cpu_ns, kernel_only, kernel_cpu_ns, runs,
-       iif(event = 'cpu-clock', NULL, cpu_ns) AS weight_events
+       iif(event = 'cpu-clock', NULL, cpu_ns) AS weight_events,
+       iif(off_cpu, blocked_ns, NULL) AS blocked_ns, iif(off_cpu, runnable_ns, NULL) AS runnable_ns
 FROM recording;
 
 CREATE VIEW processes AS
@@ -29,7 +30,7 @@ FROM module WHERE recording_id NOT IN discarded;
 
 CREATE VIEW private_heads AS
 SELECT id, time_ns, span_ns, tree, folds, entry_count, samples, extra_ns, lost, truncated,
-       kernel_only, recording_id, state
+       kernel_only, state, recording_id
 FROM block;
 
 -- A `record`'s entries are unpacked by the first two steps, and a bin's by the last two. The other
@@ -42,9 +43,9 @@ SELECT r.id AS recording_id, b.time_ns + sample.value / b.stack_limit AS time_ns
        total.value / b.stack_limit + 1 AS count,
        (total.value / b.stack_limit + 1) * r.period_ns
            + CAST(ltrim(iif(b.span_ns, totals.key, samples.key), '0123456789') AS INTEGER) AS weight,
-       r.event = 'cpu-clock' AS timed
+       r.event = 'cpu-clock' AS timed, b.state
 FROM recording AS r
-JOIN block AS b ON b.recording_id = +r.id
+JOIN block AS b ON b.recording_id = +r.id AND b.state <= 2
 JOIN json_each(iif(b.span_ns, '[0]', b.entries)) AS samples
 JOIN json_each(samples.value) AS sample
 JOIN json_each(iif(b.span_ns > sample.value * 0, b.entries, '0')) AS totals
@@ -65,7 +66,8 @@ SELECT recording_id, time_ns, span_ns,
        (SELECT comm FROM thread WHERE recording_id = s.recording_id AND id = s.thread) AS comm,
        (SELECT unit FROM private_threads WHERE recording_id = s.recording_id AND id = s.thread)
            AS unit,
-       'cpu' AS state, stack_id, count,
+       CASE state WHEN 0 THEN 'cpu' WHEN 1 THEN 'blocked' ELSE 'runnable' END AS state,
+       stack_id, count,
        iif(timed, weight, NULL) AS weight_ns, iif(timed, NULL, weight) AS weight_events
 FROM private_samples AS s;
 
@@ -136,8 +138,9 @@ FROM private_named_frames;
 
 -- Both profiles, which differ only in what makes a row. The walk has a row for each stack and each
 -- run of locations that it stands on. A run carries the stacks that it is on as '"id":ns,...', and
--- hands them to its locations, so that a row's total can count each stack once. `owner` is the
--- place in the run of the stack's innermost location with the user's code, or -1 outside that.
+-- hands them to its locations, so that a row's total can count each stack once. Time off the CPU is
+-- negative there. `owner` is the place in the run of the stack's innermost location with the user's
+-- code, or -1 outside that.
 CREATE VIEW private_profile AS
 SELECT r.id AS recording_id, grouping.value AS by_line,
        iif(r.event = 'cpu-clock', 1, NULL) AS if_time,
@@ -145,16 +148,19 @@ SELECT r.id AS recording_id, grouping.value AS by_line,
        row.value ->> 0 AS place, row.value ->> 1 AS line, row.value ->> 2 AS function,
        row.value ->> 3 AS self_samples, row.value ->> 4 AS self_ns, row.value ->> 5 AS own_ns,
        row.value ->> 6 AS total_ns, row.value ->> 7 AS prologue_ns, row.value ->> 8 AS epilogue_ns,
-       row.value ->> 9 AS return_ns, row.value ->> 10 AS skid_ns
+       row.value ->> 9 AS return_ns, row.value ->> 10 AS skid_ns,
+       row.value ->> 11 AS wait_ns
 FROM recording AS r
 JOIN json_each('[0, 1]') AS grouping
 JOIN json_each((
     WITH RECURSIVE walk (run, first, next, next_first, stack, ns, leaf_samples, owner) AS (
-        SELECT s.key, 0, s.key - s.base, s.skipped, '"' || s.key || '":' || w.ns, w.ns, w.count,
+        SELECT s.key, 0, s.key - s.base, s.skipped, '"' || s.key || '":' || w.signed_ns,
+               max(w.signed_ns, 0), w.count,
                (SELECT node.key FROM json_each('[' || s.locations || ']') AS node
                 CROSS JOIN private_owned ON recording_id = r.id AND location = node.value)
-        FROM (SELECT stack_id, sum(count) AS count, sum(weight) AS ns
-              FROM private_samples WHERE recording_id = r.id GROUP BY stack_id) AS w
+        FROM (SELECT stack_id, iif(state, 0, sum(count)) AS count,
+                     iif(state, -1, 1) * sum(weight) AS signed_ns
+              FROM private_samples WHERE recording_id = r.id GROUP BY stack_id, state > 0) AS w
         CROSS JOIN stack AS s ON s.key = w.stack_id
         UNION ALL
         SELECT s.key, walk.next_first, s.key - s.base, s.skipped, walk.stack, walk.ns, 0,
@@ -202,15 +208,17 @@ JOIN json_each((
         FROM hit GROUP BY place, row_line, name)
     SELECT json_group_array(json_array(
                place, row_line, name, self_samples, self_ns, own_ns,
-               (SELECT sum(value) FROM (SELECT DISTINCT key, value FROM json_each(stacks))),
-               prologue_ns, epilogue_ns, return_ns, skid_ns))
+               (SELECT sum(max(value, 0)) FROM (SELECT DISTINCT key, value FROM json_each(stacks))),
+               prologue_ns, epilogue_ns, return_ns, skid_ns,
+               iif(r.off_cpu, (SELECT -sum(min(value, 0))
+                               FROM (SELECT DISTINCT key, value FROM json_each(stacks))), 0)))
     FROM figures)) AS row;
 
 CREATE VIEW function_profile AS
 SELECT recording_id, place AS module, function, self_samples, if_time * self_ns AS self_ns,
        if_time * own_ns AS own_ns, if_time * total_ns AS total_ns,
        if_time * prologue_ns AS prologue_ns, if_time * epilogue_ns AS epilogue_ns,
-       if_time * return_ns AS return_ns, if_time * 0 AS wait_ns, NULL AS calls,
+       if_time * return_ns AS return_ns, if_time * wait_ns AS wait_ns, NULL AS calls,
        if_time * skid_ns AS skid_ns, if_events * self_ns AS self_events,
        if_events * own_ns AS own_events, if_events * total_ns AS total_events
 FROM private_profile WHERE by_line = 0;
@@ -219,7 +227,7 @@ CREATE VIEW line_profile AS
 SELECT recording_id, place AS file, line, function, self_samples, if_time * self_ns AS self_ns,
        if_time * own_ns AS own_ns, if_time * total_ns AS total_ns,
        if_time * prologue_ns AS prologue_ns, if_time * epilogue_ns AS epilogue_ns,
-       if_time * return_ns AS return_ns, if_time * 0 AS wait_ns,
+       if_time * return_ns AS return_ns, if_time * wait_ns AS wait_ns,
        if_time * skid_ns AS skid_ns, if_events * self_ns AS self_events,
        if_events * own_ns AS own_events, if_events * total_ns AS total_events
 FROM private_profile WHERE by_line = 1;

@@ -84,12 +84,13 @@ void block_write(const Block *block, Session *session)
         time_ns = head->span_ns ? time_ns : MIN(time_ns, entry->time_ns);
     }
     g_autofree char *entries = pack(block, time_ns, stack_limit);
-    session_run(
-        session, "insert_block",
-        VALUES(sql_number(time_ns), sql_number(head->span_ns), sql_number(head->tree_id),
-               sql_number(head->folds), sql_number(block->entries->len), sql_number(head->samples),
-               sql_number(head->extra_ns), sql_number(head->lost), sql_number(head->truncated),
-               sql_number(head->kernel_only), sql_number(stack_limit), sql_packed(entries)));
+    session_run(session, "insert_block",
+                VALUES(sql_number(time_ns), sql_number(head->span_ns), sql_number(head->tree_id),
+                       sql_number(head->folds), sql_number(block->entries->len),
+                       sql_number(head->samples), sql_number(head->extra_ns),
+                       sql_number(head->lost), sql_number(head->truncated),
+                       sql_number(head->kernel_only), sql_number(stack_limit), sql_packed(entries),
+                       sql_number(head->state)));
 }
 
 /* Reads the rest of a group's name, whose first number has just been read. */
@@ -153,6 +154,12 @@ void block_absorb(Block *block, const BlockHead *head, Session *session)
 
 void block_count_in_recording(const BlockHead *head, int sign, Session *session)
 {
+    if (head->state != STATE_CPU) {
+        session_run(session, "add_waits",
+                    VALUES(sql_number(head->state), sql_number(sign * head->samples),
+                           sql_number(sign * head->extra_ns)));
+        return;
+    }
     session_run(session, "add_counts",
                 VALUES(sql_number(sign * head->samples), sql_number(sign * head->lost),
                        sql_number(sign * head->truncated), sql_number(sign * head->kernel_only),

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/clock.h"
+#include "common/thread_state.h"
 #include "store/stack_tree.h"
 
 #define NS_PER_HOUR (3600 * NS_PER_SECOND)
@@ -32,6 +33,7 @@ typedef struct {
     int64_t lost;
     int64_t truncated;
     int64_t kernel_only;
+    int64_t state; /* ThreadState; other than STATE_CPU only in a `record` */
 } BlockHead;
 
 typedef struct {

@@ -23,6 +23,7 @@ struct RecordingWriter {
     void *context;
     uint64_t dropped;
     uint64_t folded;
+    int64_t lost_wait_ns; /* since the last commit */
     size_t room_bytes;
     int64_t committed_ns;
 };
@@ -34,7 +35,8 @@ static void insert_recording(Session *session, const RecordingInfo *info, bool c
                        sql_text(continuous ? "continuous" : "record"), sql_text(info->host),
                        sql_text(info->command), sql_number(info->owner_uid),
                        sql_number(info->start_ns), sql_text(info->event),
-                       sql_number(info->frequency_hz), sql_number(info->period_ns)));
+                       sql_number(info->frequency_hz), sql_number(info->period_ns),
+                       sql_number(info->off_cpu)));
     session->recording_id = sqlite3_last_insert_rowid(session->store->database);
 }
 
@@ -118,10 +120,33 @@ static void add_folded(RecordingWriter *writer, const Sample *sample)
     writer->folded++;
 }
 
+static void add_futex(RecordingWriter *writer, const Sample *sample, int64_t thread_id)
+{
+    int64_t location_id = 0;
+    if (sample->futex_variable.module) {
+        const Sample variable = {.entries = &sample->futex_variable, .entry_count = 1};
+        catalog_sample_locations(writer->catalog, &variable, writer->handler, writer->context,
+                                 writer->locations);
+        location_id = g_array_index(writer->locations, int64_t, 0);
+    }
+    const FutexCall *call = sample->futex;
+    row_log_add(
+        writer->catalog->log, "insert_futex",
+        VALUES(sql_number(sample->time_ns), sql_number(thread_id),
+               sql_number((int64_t)call->address), sql_known(location_id),
+               sql_number(call->operation), sql_number(call->expected), sql_number(call->owner_tid),
+               sql_known(sample->state == STATE_WAKING ? sample->time_ns - call->since_ns : 0),
+               sql_number(call->stands_for)));
+}
+
 void recording_writer_add_sample(RecordingWriter *writer, const Sample *sample)
 {
     Catalog *catalog = writer->catalog;
     size_t limit = catalog->continuous ? WAITING_BYTES_OF_CONTINUOUS : WAITING_BYTES_OF_RECORD;
+    if (waiting_bytes(writer) > limit && sample->state != STATE_CPU) {
+        writer->lost_wait_ns += sample->weight_ns;
+        return;
+    }
     if (waiting_bytes(writer) > limit) {
         writer->dropped++;
         tally_add_lost(writer->tally, 1);
@@ -132,7 +157,15 @@ void recording_writer_add_sample(RecordingWriter *writer, const Sample *sample)
         return;
     }
     catalog_sample_locations(catalog, sample, writer->handler, writer->context, writer->locations);
-    tally_add(writer->tally, sample, writer->locations, catalog_sample_thread(catalog, sample));
+    int64_t thread_id = catalog_sample_thread(catalog, sample);
+    tally_add(writer->tally, sample, writer->locations, thread_id);
+    if (sample->futex)
+        add_futex(writer, sample, thread_id);
+}
+
+void recording_writer_add_lost_wait(RecordingWriter *writer, int64_t wait_ns)
+{
+    writer->lost_wait_ns += wait_ns;
 }
 
 void recording_writer_add_lost(RecordingWriter *writer, uint64_t count)
@@ -213,8 +246,11 @@ bool recording_writer_commit(RecordingWriter *writer, Session *session, int64_t 
 {
     catalog_write(writer->catalog, session);
     tally_write(writer->tally, session, now_ns);
+    if (writer->lost_wait_ns)
+        session_run(session, "add_lost_wait", VALUES(sql_number(writer->lost_wait_ns)));
     if (!session_end(session, error))
         return false;
+    writer->lost_wait_ns = 0;
     catalog_committed(writer->catalog);
     tally_committed(writer->tally);
     writer->committed_ns = now_ns;

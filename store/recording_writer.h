@@ -6,7 +6,9 @@
  */
 #pragma once
 
+#include "common/futex.h"
 #include "common/location.h"
+#include "common/thread_state.h"
 #include "store/store.h"
 
 typedef struct {
@@ -18,6 +20,7 @@ typedef struct {
     uint32_t frequency_hz; /* as asked for */
     int64_t period_ns;     /* the timer's true period, which is the weight of most samples */
     int64_t start_ns;
+    bool off_cpu; /* its waits are recorded too */
 } RecordingInfo;
 
 /* One program run by one process. Unknown strings are NULL, and unknown numbers 0. */
@@ -56,7 +59,7 @@ typedef enum {
 } StackEnd;
 
 typedef struct {
-    int64_t time_ns;
+    int64_t time_ns; /* of a wait, its start */
     int64_t weight_ns;
     const ProcessInfo *process;
     uint32_t tid;
@@ -64,6 +67,9 @@ typedef struct {
     const StackEntry *entries; /* innermost first; at least one */
     size_t entry_count;
     StackEnd end;
+    ThreadState state;
+    const FutexCall *futex;    /* may be NULL */
+    StackEntry futex_variable; /* with ROLE_DATA; has no module if it is in no binary */
 } Sample;
 
 /* Called during recording_writer_add_sample() for each entry with a module that the recording has
@@ -95,6 +101,7 @@ int64_t recording_writer_id(const RecordingWriter *writer);
 /* Samples come in roughly their order of time. O(entries). */
 void recording_writer_add_sample(RecordingWriter *writer, const Sample *sample);
 void recording_writer_add_lost(RecordingWriter *writer, uint64_t count);
+void recording_writer_add_lost_wait(RecordingWriter *writer, int64_t wait_ns);
 
 /* For a command that is repeated. The first run begins with the recording. Beginning another
  * completes the one before, all of whose samples must have been added. */

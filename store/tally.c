@@ -3,7 +3,7 @@
 /* How late a sample may be, and still go into the tree of the day after its own. */
 #define LATE_NS (60 * NS_PER_SECOND)
 /* So many of the newest blocks are open to a sample. */
-#define OPEN_BLOCKS 4
+#define OPEN_BLOCKS 64
 /* With the arrays' slack, and a share of the hash table that finds it. */
 #define ENTRY_BYTES (2 * sizeof(BlockEntry))
 #define NODE_BYTES 16
@@ -80,16 +80,18 @@ static bool block_takes(const Block *block, int64_t time_ns)
                                 : ABS(offset_ns) < NS_PER_HOUR);
 }
 
-static Block *block_for(Tally *tally, int64_t time_ns)
+static Block *block_for(Tally *tally, int64_t time_ns, ThreadState state)
 {
     GArray *all = tally->waiting;
     for (guint back = 1; back <= MIN(all->len, OPEN_BLOCKS); back++) {
         Waiting *waiting = &g_array_index(all, Waiting, all->len - back);
-        if (waiting->tree == tally->tree && block_takes(&waiting->block, time_ns))
+        if (waiting->tree == tally->tree && waiting->block.head.state == state &&
+            block_takes(&waiting->block, time_ns))
             return &waiting->block;
     }
     int64_t start_ns = tally->span_ns ? bin_start_ns(time_ns, tally->span_ns) : time_ns;
     Waiting waiting = {block_make(start_ns, tally->span_ns), stack_tree_ref(tally->tree)};
+    waiting.block.head.state = state;
     g_array_append_val(all, waiting);
     tally->size_bytes += BLOCK_BYTES;
     return &g_array_index(all, Waiting, all->len - 1).block;
@@ -99,7 +101,7 @@ void tally_add(Tally *tally, const Sample *sample, const GArray *locations, int6
 {
     if (!tree_takes(tally, sample->time_ns))
         start_tree(tally, sample->time_ns);
-    Block *block = block_for(tally, sample->time_ns);
+    Block *block = block_for(tally, sample->time_ns, sample->state);
     size_t nodes = tally->tree->nodes->len;
     size_t entries = block->entries->len;
     block_add(block, &(BlockEntry){.thread = thread_id,

@@ -10,6 +10,7 @@ EMBED_TEXT(read_functions_sql, "store/read/functions.sql");
 EMBED_TEXT(read_files_sql, "store/read/files.sql");
 EMBED_TEXT(read_locations_sql, "store/read/locations.sql");
 EMBED_TEXT(read_threads_sql, "store/read/threads.sql");
+EMBED_TEXT(read_futexes_sql, "store/read/futexes.sql");
 
 typedef struct ProfileSource {
     Store *store;
@@ -45,6 +46,7 @@ static Profile *profile_new(Store *store, GPtrArray *recordings)
         .threads = array_with_blank(sizeof(ProfileThread)),
         .stacks = array_with_blank(sizeof(ProfileStack)),
         .totals = g_array_new(false, false, sizeof(ProfileTotal)),
+        .futexes = g_array_new(false, false, sizeof(ProfileFutex)),
         .covered = {INT64_MAX, INT64_MIN},
         .source = source,
     };
@@ -54,8 +56,9 @@ static Profile *profile_new(Store *store, GPtrArray *recordings)
 void profile_free(Profile *profile)
 {
     ProfileSource *source = profile->source;
-    GArray *arrays[] = {profile->modules, profile->frames, profile->locations, profile->threads,
-                        profile->stacks,  profile->totals, source->functions,  source->files};
+    GArray *arrays[] = {profile->modules,  profile->frames, profile->locations,
+                        profile->threads,  profile->stacks, profile->totals,
+                        source->functions, source->files,   profile->futexes};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     for (int table = 0; table < TABLE_COUNT; table++)
@@ -74,6 +77,12 @@ static uint64_t key_of(const ProfileSource *source, uint64_t id)
 static uint32_t find(const ProfileSource *source, Table table, uint64_t id)
 {
     return id ? key_index_find(&source->keys[table], key_of(source, id)) : 0;
+}
+
+uint32_t profile_thread_index(const Profile *profile, int64_t recording_id, int64_t id)
+{
+    return key_index_find(&profile->source->keys[TABLE_THREAD],
+                          (uint64_t)recording_id << STORE_ID_BITS | id);
 }
 
 static void append(Profile *profile, Table table, uint64_t id, GArray *rows, const void *row)
@@ -178,6 +187,23 @@ static void add_thread(Profile *profile, sqlite3_stmt *row)
     append(profile, TABLE_THREAD, sqlite3_column_int64(row, 0), profile->threads, &thread);
 }
 
+static void add_futex(Profile *profile, sqlite3_stmt *row)
+{
+    int64_t time_ns = sqlite3_column_int64(row, 0);
+    ProfileFutex futex = {
+        .time_ns = time_ns,
+        .thread = find(profile->source, TABLE_THREAD, sqlite3_column_int64(row, 1)),
+        .variable = find(profile->source, TABLE_LOCATION, sqlite3_column_int64(row, 2)),
+        .call = {.address = sqlite3_column_int64(row, 3),
+                 .operation = sqlite3_column_int64(row, 4),
+                 .expected = sqlite3_column_int64(row, 5),
+                 .owner_tid = sqlite3_column_int64(row, 6),
+                 .since_ns = time_ns - sqlite3_column_int64(row, 7),
+                 .stands_for = sqlite3_column_int64(row, 8)},
+    };
+    g_array_append_val(profile->futexes, futex);
+}
+
 static void bind(sqlite3_stmt *statement, const char *name, int64_t value)
 {
     int index = sqlite3_bind_parameter_index(statement, name);
@@ -212,6 +238,14 @@ static bool read_rows(Profile *profile, Table table, const char *sql,
             return false;
     }
     return true;
+}
+
+static bool read_futexes(Profile *profile, GError **error)
+{
+    g_autoptr(sqlite3_stmt) rows = store_prepare(profile->source->store, read_futexes_sql, error);
+    if (rows)
+        bind(rows, ":recording", profile->source->recording->id);
+    return rows && step_rows(profile, rows, add_futex, error);
 }
 
 /* For each id, the index of its row. */
@@ -258,13 +292,13 @@ static void add_totals(Profile *profile, StoredTotals *stored)
     profile->covered.end_ns = MAX(profile->covered.end_ns, stored->covered.end_ns);
 }
 
-Profile *profile_read_names(Store *store, GPtrArray *recordings, TimeRange range, GError **error)
+Profile *profile_read_names(Store *store, GPtrArray *recordings, ProfileQuery query, GError **error)
 {
     g_autoptr(Profile) profile = profile_new(store, recordings);
     ProfileSource *source = profile->source;
     for (unsigned i = 0; i < recordings->len; i++) {
         source->recording = recordings->pdata[i];
-        Window *window = window_find(store, source->recording, range, error);
+        Window *window = window_find(store, source->recording, query, error);
         if (!window)
             return NULL;
         g_ptr_array_add(source->windows, window);
@@ -287,11 +321,13 @@ bool profile_read_totals(Profile *profile, GError **error)
         Window *window = source->windows->pdata[i];
         Session session = session_read(source->store, source->recording->id);
         if (!window->stored)
-            window->stored = stored_totals_read(&session, source->recording, window->range);
+            window->stored = stored_totals_read(&session, source->recording, window->query);
         if (!session_end(&session, error))
             return false;
         add_totals(profile, window->stored);
         g_clear_pointer(&window->stored, stored_totals_free);
+        if (window->query.states >> STATE_WAKING && !read_futexes(profile, error))
+            return false;
     }
     return true;
 }

@@ -9,7 +9,9 @@
  */
 #pragma once
 
+#include "common/futex.h"
 #include "common/location.h"
+#include "common/thread_state.h"
 #include "store/read/recordings.h"
 
 typedef struct {
@@ -64,12 +66,23 @@ typedef struct {
     uint32_t location;
 } ProfileStack;
 
+/* In a timed profile, it is one sample, one wait, or a stack's total in one always-on bin. */
 typedef struct {
     uint32_t stack;
     uint32_t thread;
-    int64_t samples;
+    int64_t samples : 48;
+    uint64_t state : 2;   /* ThreadState */
+    uint64_t span_s : 14; /* if timed: its bin's width, or 0 in a `record` */
     int64_t weight_ns;
+    int64_t time_ns; /* if timed: the instant of a sample, or the start of a wait or a bin */
 } ProfileTotal;
+
+typedef struct {
+    FutexCall call;
+    int64_t time_ns;
+    uint32_t thread;
+    uint32_t variable; /* a location, whose frame's function is the variable's name; or 0 */
+} ProfileFutex;
 
 typedef struct {
     int64_t start_ns;
@@ -79,22 +92,33 @@ typedef struct {
 #define ALL_TIME ((TimeRange){INT64_MIN, INT64_MAX})
 
 typedef struct {
+    TimeRange range; /* of an always-on profile; any other recording is read whole */
+    unsigned states; /* a set of ThreadState */
+    bool timed;      /* nothing is added up, and the totals are in no order */
+} ProfileQuery;
+
+typedef struct {
     GArray *modules;   /* of ProfileModule */
     GArray *frames;    /* of ProfileFrame */
     GArray *locations; /* of ProfileLocation */
     GArray *threads;   /* of ProfileThread */
     GArray *stacks;    /* of ProfileStack */
-    GArray *totals;    /* of ProfileTotal: time on the CPU */
+    GArray *totals;    /* of ProfileTotal */
+    GArray *futexes;   /* of ProfileFutex, by time; only where STATE_WAKING was asked for */
     TimeRange covered; /* by the totals: whole bins, so it may exceed what was asked for */
     struct ProfileSource *source;
 } Profile;
 
 /* The first step: modules, frames, locations and threads. `recordings` is of Recording, oldest
  * first. It and `store` must last until the second step. Of an always-on profile, it reads what
- * the bins that overlap `range` refer to. Any other recording is read whole. */
-Profile *profile_read_names(Store *store, GPtrArray *recordings, TimeRange range, GError **error);
+ * the bins that overlap the range refer to. */
+Profile *profile_read_names(Store *store, GPtrArray *recordings, ProfileQuery query,
+                            GError **error);
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* The index of the thread that has this id in the recording's table, or 0. */
+uint32_t profile_thread_index(const Profile *profile, int64_t recording_id, int64_t id);
 
 /* The second step: stacks and totals. */
 bool profile_read_totals(Profile *profile, GError **error);

@@ -29,6 +29,10 @@ static Recording *recording_new(Store *store, sqlite3_stmt *row)
         .kernel_cpu_ns = sqlite3_column_int64(row, 18),
         .runs = sqlite3_column_int64(row, 19),
         .partial_run = sqlite3_column_int(row, 20),
+        .off_cpu = sqlite3_column_int(row, 21),
+        .blocked_ns = sqlite3_column_int64(row, 22),
+        .runnable_ns = sqlite3_column_int64(row, 23),
+        .lost_wait_ns = sqlite3_column_int64(row, 24),
     };
     if (sqlite3_column_int(row, 10))
         recording->status = RECORDING_FINISHED;

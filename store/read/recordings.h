@@ -32,6 +32,10 @@ typedef struct {
     int64_t kernel_cpu_ns; /* the kernel's own count, or 0 */
     uint32_t runs;         /* the whole runs of a repeated command; otherwise 1 */
     bool partial_run;      /* one more run failed or was cut short; see ProfileThread.run */
+    bool off_cpu;          /* waits were recorded; the counts above leave them out */
+    int64_t blocked_ns;
+    int64_t runnable_ns;
+    int64_t lost_wait_ns; /* time off the CPU that is in no sample */
 } Recording;
 
 /* If not, its period and all of its weights count events, whatever their names say. */

@@ -5,11 +5,13 @@
 typedef struct {
     StoredTotals *stored;
     int64_t period_ns;
+    const BlockHead *head; /* of the block at hand */
+    bool timed;
     NumberMap locations;
     NumberMap threads;
     /* The rest is of one tree. Until that is done, a total has its stack's number there. */
     guint first_total;
-    NumberMap totals; /* 1 + the index, by thread and stack */
+    NumberMap totals; /* 1 + the index, by thread, state and stack */
 } Reading;
 
 static uint32_t number_of(NumberMap *numbers, GArray *ids, int64_t id)
@@ -26,21 +28,42 @@ static void add_entries(const BlockEntry *entries, size_t count, void *context)
     Reading *reading = context;
     GArray *totals = reading->stored->totals;
     uint64_t thread = number_of(&reading->threads, reading->stored->thread_ids, entries[0].thread);
+    uint64_t state = reading->head->state;
+    uint64_t group = (thread << 2 | state) << STACK_BITS;
     uint32_t numbers[VISITED_ENTRIES];
     for (size_t i = 0; i < count; i++)
-        number_map_prefetch(&reading->totals, thread << STACK_BITS | entries[i].stack);
+        number_map_prefetch(&reading->totals, group | entries[i].stack);
     for (size_t i = 0; i < count; i++) {
         uint32_t stack = entries[i].stack;
-        numbers[i] =
-            number_map_intern(&reading->totals, thread << STACK_BITS | stack, totals->len + 1);
+        numbers[i] = number_map_intern(&reading->totals, group | stack, totals->len + 1);
         if (numbers[i] > totals->len)
-            g_array_append_vals(totals, &(ProfileTotal){.stack = stack, .thread = thread}, 1);
+            g_array_append_vals(
+                totals, &(ProfileTotal){.stack = stack, .thread = thread, .state = state}, 1);
         __builtin_prefetch(&g_array_index(totals, ProfileTotal, numbers[i] - 1));
     }
     for (size_t i = 0; i < count; i++) {
         ProfileTotal *total = &g_array_index(totals, ProfileTotal, numbers[i] - 1);
         total->samples += entries[i].count;
         total->weight_ns += entries[i].count * reading->period_ns + entries[i].extra_ns;
+    }
+}
+
+static void add_timed_entries(const BlockEntry *entries, size_t count, void *context)
+{
+    Reading *reading = context;
+    const BlockHead *head = reading->head;
+    uint32_t thread = number_of(&reading->threads, reading->stored->thread_ids, entries[0].thread);
+    for (const BlockEntry *entry = entries; entry < entries + count; entry++) {
+        ProfileTotal total = {
+            .stack = entry->stack,
+            .thread = thread,
+            .samples = entry->count,
+            .state = head->state,
+            .span_s = head->span_ns / NS_PER_SECOND,
+            .weight_ns = entry->count * reading->period_ns + entry->extra_ns,
+            .time_ns = head->span_ns ? head->time_ns : entry->time_ns,
+        };
+        g_array_append_val(reading->stored->totals, total);
     }
 }
 
@@ -98,7 +121,9 @@ static guint read_tree(Reading *reading, const BlockHead *heads, guint count, Se
     guint done = 0;
     uint64_t claimed_samples = 0;
     for (; done < count && heads[done].tree_id == tree->id; done++) {
-        block_read(session, &heads[done], add_entries, reading);
+        reading->head = &heads[done];
+        block_read(session, reading->head, reading->timed ? add_timed_entries : add_entries,
+                   reading);
         claimed_samples += heads[done].samples;
     }
     keep_used_nodes(reading, tree);
@@ -125,11 +150,13 @@ static TimeRange covered_by(const GArray *heads, const Recording *recording)
     return covered;
 }
 
-StoredTotals *stored_totals_read(Session *session, const Recording *recording, TimeRange range)
+StoredTotals *stored_totals_read(Session *session, const Recording *recording, ProfileQuery query)
 {
-    g_autoptr(GArray) heads = session_rows(
-        session, "blocks_between", VALUES(sql_number(range.start_ns), sql_number(range.end_ns)),
-        sizeof(BlockHead));
+    g_autoptr(GArray) heads =
+        session_rows(session, "blocks_between",
+                     VALUES(sql_number(query.range.start_ns), sql_number(query.range.end_ns),
+                            sql_number(query.states)),
+                     sizeof(BlockHead));
     StoredTotals *stored = g_new(StoredTotals, 1);
     *stored = (StoredTotals){
         .stacks = array_with_blank(sizeof(ProfileStack)),
@@ -138,7 +165,7 @@ StoredTotals *stored_totals_read(Session *session, const Recording *recording, T
         .thread_ids = array_with_blank(sizeof(int64_t)),
         .covered = covered_by(heads, recording),
     };
-    Reading reading = {.stored = stored, .period_ns = recording->period_ns};
+    Reading reading = {.stored = stored, .period_ns = recording->period_ns, .timed = query.timed};
     for (guint i = 0; i < heads->len;)
         i += read_tree(&reading, &g_array_index(heads, BlockHead, i), heads->len - i, session);
     number_map_clear(&reading.locations);

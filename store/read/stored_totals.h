@@ -16,5 +16,5 @@ typedef struct {
     TimeRange covered;
 } StoredTotals;
 
-StoredTotals *stored_totals_read(Session *session, const Recording *recording, TimeRange range);
+StoredTotals *stored_totals_read(Session *session, const Recording *recording, ProfileQuery query);
 void stored_totals_free(StoredTotals *stored);

@@ -27,27 +27,27 @@ static void find_used_rows(Window *window, Session *session)
     }
 }
 
-static Window *whole_window(TimeRange range)
+static Window *whole_window(ProfileQuery query)
 {
     const IdRange all = {1, (INT64_C(1) << STORE_ID_BITS) - 1};
     Window *window = g_new0(Window, 1);
-    window->range = range;
+    window->query = query;
     for (Table table = 0; table < TABLE_COUNT; table++)
         window->ids[table] = g_array_append_val(g_array_new(false, false, sizeof all), all);
     return window;
 }
 
-Window *window_find(Store *store, const Recording *recording, TimeRange range, GError **error)
+Window *window_find(Store *store, const Recording *recording, ProfileQuery query, GError **error)
 {
     if (!recording->continuous)
-        return whole_window(ALL_TIME);
-    if (range.start_ns <= recording->start_ns && range.end_ns >= recording->end_ns)
-        return whole_window(range);
+        query.range = ALL_TIME;
+    if (query.range.start_ns <= recording->start_ns && query.range.end_ns >= recording->end_ns)
+        return whole_window(query);
 
     Session session = session_read(store, recording->id);
     Window *window = g_new(Window, 1);
-    window->range = range;
-    window->stored = stored_totals_read(&session, recording, range);
+    window->query = query;
+    window->stored = stored_totals_read(&session, recording, query);
     find_used_rows(window, &session);
     if (!session_end(&session, error))
         g_clear_pointer(&window, window_free);

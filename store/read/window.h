@@ -8,11 +8,11 @@
 #include "store/read/stored_totals.h"
 
 typedef struct {
-    TimeRange range;          /* of the totals to read */
+    ProfileQuery query;       /* of the totals to read */
     GArray *ids[TABLE_COUNT]; /* of IdRange */
     StoredTotals *stored;     /* NULL if they have not been read */
 } Window;
 
 /* A recording that is not continuous, or that lies wholly in `range`, has all its rows in it. */
-Window *window_find(Store *store, const Recording *recording, TimeRange range, GError **error);
+Window *window_find(Store *store, const Recording *recording, ProfileQuery query, GError **error);
 void window_free(Window *window);

@@ -29,7 +29,7 @@ WHERE recording_id = ?1 AND NOT EXISTS (SELECT 1 FROM block WHERE block.tree = t
 -- name: insert_block
 INSERT INTO block (recording_id, state, time_ns, span_ns, tree, folds, entry_count, samples,
                    extra_ns, lost, truncated, kernel_only, stack_limit, entries)
-VALUES (?1, 0, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13);
+VALUES (?1, ?14, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13);
 
 -- name: delete_block
 DELETE FROM block WHERE id = ?2;
@@ -38,11 +38,11 @@ DELETE FROM block WHERE id = ?2;
 SELECT stack_limit, entries FROM block WHERE id = ?2;
 
 -- name: blocks_between
--- Time on the CPU in the blocks that overlap [?2, ?3).
+-- The blocks that overlap [?2, ?3), in the set of states ?4.
 SELECT * FROM private_heads
 WHERE id IN (SELECT id FROM block WHERE recording_id = ?1 AND time_ns < ?3
                                     AND (time_ns + span_ns > ?2 OR span_ns = 0))
-  AND samples > 0 AND state = 0
+  AND samples > 0 AND ?4 >> state & 1
 ORDER BY tree, id;
 
 -- name: next_blocks

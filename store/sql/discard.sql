@@ -21,6 +21,9 @@ PRAGMA incremental_vacuum(256);
 -- name: discard_blocks
 DELETE FROM block WHERE recording_id = ?1 LIMIT ?2;
 
+-- name: discard_futexes
+DELETE FROM futex WHERE recording_id = ?1 LIMIT ?2;
+
 -- name: discard_processes
 DELETE FROM process WHERE recording_id = ?1 LIMIT ?2;
 

@@ -295,7 +295,7 @@ def test_every_verb_is_quiet_when_its_pipe_closes(shapes, words):
     ("graph --comm worker --focus tucked_in", 1, "--focus tucked_in leaves no samples"),
     ("callers ping --comm worker", 1, "no samples in ping in recording 2 with --comm worker"),
     ("export --format pprof --tid 1", 1, "--tid 1 leaves no samples"),
-    ("tree --state blocked", 1, "--state blocked leaves no samples"),
+    ("tree --state blocked", 1, "has only time on the CPU; record with --off-cpu"),
     ("tree --min-percent nan", 2, "--min-percent takes 0 to 100"),
     ("callers leaf --depth -1", 2, "not a number of levels"),
     ("export --format svg -o /absent/x.svg", 1, "write /absent/x.svg: No such file or directory"),

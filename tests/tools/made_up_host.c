@@ -148,8 +148,8 @@ uint32_t made_up_host_sample(MadeUpHost *host, int64_t time_ns)
     job->samples_left--;
     StackEntry entries[MAX_ENTRIES];
     Sample sample = {
-        time_ns, host->period_ns,          &job->info,    job->info.pid, job->info.comm,
-        entries, walk(host, job, entries), STACK_COMPLETE};
+        time_ns, host->period_ns,          &job->info,           job->info.pid, job->info.comm,
+        entries, walk(host, job, entries), .end = STACK_COMPLETE};
     recording_writer_add_sample(host->writer, &sample);
     return job->unit;
 }

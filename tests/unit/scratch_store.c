@@ -172,7 +172,7 @@ void scratch_sample(RecordingWriter *writer, int64_t time_ns, uint32_t pid,
     for (; addresses[count] != 0; count++)
         entries[count] = (StackEntry){&module, addresses[count], count ? ROLE_CALLER : ROLE_LEAF};
     Sample sample = {time_ns, SCRATCH_PERIOD_NS, &process, pid,
-                     "a",     entries,           count,    STACK_COMPLETE};
+                     "a",     entries,           count,    .end = STACK_COMPLETE};
     latest_writer = writer;
     recording_writer_add_sample(writer, &sample);
 }

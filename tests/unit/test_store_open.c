@@ -52,7 +52,7 @@ TEST(a_missing_store_is_created_only_on_request)
     assert_refused(store_open(scratch->path, STORE_READ, &error), "is empty");
     scratch_store_reopen(scratch);
     assert_query(scratch, "PRAGMA journal_mode; PRAGMA user_version; PRAGMA auto_vacuum",
-                 "wal\n1\n2");
+                 "wal\n2\n2");
 }
 
 TEST(a_file_that_is_no_database_stays_as_it_was)
@@ -229,7 +229,7 @@ TEST(migrations_run_in_order_and_all_or_not_at_all)
 {
     g_autoptr(ScratchStore) scratch = scratch_store_new();
     scratch_add_recording(scratch->store, NULL, SCRATCH_START_NS, 3);
-    run_as_owner(scratch, "CREATE VIEW mine AS SELECT 7");
+    run_as_owner(scratch, "CREATE VIEW mine AS SELECT 7; PRAGMA user_version = 1");
     const char *migrations[] = {"must not run", "ALTER TABLE recording ADD note DEFAULT 'old'",
                                 "UPDATE recording SET note = note || 'er'", "broken"};
     Schema schema = {migrations, 4,

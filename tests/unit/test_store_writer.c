@@ -14,7 +14,7 @@ static void add_leaf(RecordingWriter *writer, const ProcessInfo *process, const 
 {
     StackEntry entry = {module, address, ROLE_LEAF};
     Sample sample = {START,         weight_ns, process, process->pid,
-                     process->comm, &entry,    1,       STACK_COMPLETE};
+                     process->comm, &entry,    1,       .end = STACK_COMPLETE};
     recording_writer_add_sample(writer, &sample);
 }
 
