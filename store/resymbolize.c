@@ -42,6 +42,8 @@ static GArray *queries_for(const GArray *locations)
         const StoredLocation *stored = &g_array_index(locations, StoredLocation, i);
         bool after_call = stored->role == ROLE_CALLER || stored->part == PART_RETURN;
         AddressQuery query = {stored->address, after_call ? ROLE_CALLER : ROLE_INTERRUPTED};
+        if (stored->role == ROLE_DATA)
+            query.role = ROLE_DATA;
         g_array_append_val(queries, query);
     }
     return queries;

@@ -7,6 +7,7 @@
 #include "symbolizer/go/table.h"
 #include "symbolizer/names.h"
 #include "symbolizer/paths.h"
+#include "symbolizer/variables.h"
 
 #define VDSO_PATH "[vdso]"
 #define ALIASES_NAMED_MAX 3
@@ -17,7 +18,8 @@ struct Symbolizer {
     Companions *companions;
     SymbolLevel level;
     bool is_system;
-    GoTable *go; /* NULL without Go code */
+    GoTable *go;          /* NULL without Go code */
+    Variables *variables; /* NULL until needed */
 
     /* From the first look-up on. */
     CallFrames *frames;
@@ -80,6 +82,7 @@ Symbolizer *symbolizer_new(int fd, const char *path, const DebugFiles *debug_fil
 
 void symbolizer_free(Symbolizer *symbolizer)
 {
+    g_clear_pointer(&symbolizer->variables, variables_free);
     g_clear_pointer(&symbolizer->debug_info, debug_info_free);
     g_clear_pointer(&symbolizer->parts, parts_free);
     g_clear_pointer(&symbolizer->symbols, symbol_table_free);
@@ -307,8 +310,22 @@ static void drop_stretched_calls(GArray *frames)
     }
 }
 
+static Location *resolve_variable(Symbolizer *symbolizer, uint64_t address)
+{
+    if (!symbolizer->variables)
+        symbolizer->variables =
+            variables_new((ElfFile *[]){symbolizer->binary, symbolizer->debug_file, NULL});
+    Frame frame = variables_describe(symbolizer->variables, address);
+    frame.own = frame.function && !symbolizer->is_system;
+    Location *location = location_new();
+    g_array_append_val(location->frames, frame);
+    return location;
+}
+
 Location *symbolizer_resolve(Symbolizer *symbolizer, uint64_t address, AddressRole role)
 {
+    if (role == ROLE_DATA)
+        return resolve_variable(symbolizer, address);
     load(symbolizer);
     Location *location = location_new();
     if (role == ROLE_LEAF)
