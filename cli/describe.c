@@ -65,6 +65,25 @@ static char *format_range(TimeRange range)
     return g_strdup_printf("Always-on profile, %s to %s", start, end);
 }
 
+static void describe_losses(const Screen *screen, const Recording *recording, unsigned states)
+{
+    if (states & STATES_CPU && recording->lost * 100 > recording->samples) {
+        g_autofree char *share =
+            format_rough_share(recording->lost, recording->lost + recording->samples);
+        screen_say(screen, STYLE_WARM, "%s of its samples were lost; record at a lower --freq.",
+                   share);
+    }
+    int64_t wait_ns = recording->blocked_ns + recording->runnable_ns;
+    if (states & STATES_OFF_CPU && recording->lost_wait_ns > wait_ns / 100) {
+        g_autofree char *share =
+            format_rough_share(recording->lost_wait_ns, recording->lost_wait_ns + wait_ns);
+        screen_say(screen, STYLE_WARM,
+                   "%s of its time off the CPU was lost; record fewer threads, or at a lower "
+                   "--freq.",
+                   share);
+    }
+}
+
 void describe_selection(const Screen *screen, const Selection *selection, const char *title,
                         const char *figures)
 {
@@ -83,20 +102,60 @@ void describe_selection(const Screen *screen, const Selection *selection, const 
         return;
     }
     describe_recording(screen, recording, title, detail);
-    if (recording->lost * 100 > recording->samples) {
-        g_autofree char *share =
-            format_rough_share(recording->lost, recording->lost + recording->samples);
-        screen_say(screen, STYLE_WARM, "%s of its samples were lost; record at a lower --freq.",
-                   share);
-    }
+    describe_losses(screen, recording, weight_states(selection));
+}
+
+static unsigned count_threads(const Profile *profile)
+{
+    g_autofree bool *has_time = g_new0(bool, profile->threads->len);
+    for (unsigned i = 0; i < profile->totals->len; i++)
+        has_time[g_array_index(profile->totals, ProfileTotal, i).thread] = true;
+    /* A thread has a row for each of its names and programs. */
+    g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < profile->threads->len; i++)
+        if (has_time[i])
+            g_hash_table_add(tids, GUINT_TO_POINTER(profile_thread(profile, i)->tid));
+    return g_hash_table_size(tids);
+}
+
+char *selection_total(const Selection *selection)
+{
+    g_autofree char *total = weight_format_selected(selection, selection->tree->weight_ns);
+    unsigned threads =
+        weight_states(selection) == STATES_CPU ? 0 : count_threads(selection->profile);
+    g_autofree char *count = format_count(threads);
+    return threads > 1 ? g_strdup_printf("%s, summed over %s threads", total, count)
+                       : g_steal_pointer(&total);
 }
 
 char *selection_figures(const Selection *selection)
 {
-    const CallTree *tree = selection->tree;
-    g_autofree char *total = weight_format_total(selection_recording(selection), tree->weight_ns);
-    g_autofree char *count = format_count(tree->samples);
-    return g_strdup_printf("%s, %s sample%s", total, count, tree->samples == 1 ? "" : "s");
+    g_autofree char *total = selection_total(selection);
+    if (weight_states(selection) != STATES_CPU)
+        return g_steal_pointer(&total);
+    int64_t samples = selection->tree->samples;
+    g_autofree char *count = format_count(samples);
+    return g_strdup_printf("%s, %s sample%s", total, count, samples == 1 ? "" : "s");
+}
+
+static bool names_a_state(const Selection *selection)
+{
+    for (unsigned i = 0; i < selection->applied->len; i++)
+        if (g_str_equal(g_array_index(selection->applied, AppliedFilter, i).option, "state"))
+            return true;
+    return false;
+}
+
+void describe_waiting(const Screen *screen, const Selection *selection)
+{
+    const Recording *recording = selection_recording(selection);
+    int64_t wait_ns = recording->blocked_ns + recording->runnable_ns;
+    if (wait_ns <= recording->cpu_ns || names_a_state(selection))
+        return;
+    g_autofree char *share = format_rough_share(wait_ns, wait_ns + recording->cpu_ns);
+    screen_say(screen, STYLE_WARM,
+               "The recorded threads waited for %s of their time; --state all goes by wall time.",
+               share);
 }
 
 void describe_gap(const Screen *screen, const CallTree *tree, const SymbolGap *gap)
@@ -118,6 +177,11 @@ void describe_gaps(const Screen *screen, const CallTree *tree, const Coverage *c
     }
 }
 
+static json_t *wait_json(const Recording *recording, int64_t wait_ns)
+{
+    return recording->off_cpu ? json_integer(wait_ns) : json_null();
+}
+
 json_t *recording_json(const Recording *recording)
 {
     bool timed = recording_counts_time(recording);
@@ -133,6 +197,10 @@ json_t *recording_json(const Recording *recording)
         recording_status_name(recording->status), "runs", (json_int_t)recording->runs);
     if (!timed)
         json_object_set_new(object, "weight_events", json_integer(recording->cpu_ns));
+    json_object_update_new(
+        object, json_pack("{so so so}", "blocked_ns", wait_json(recording, recording->blocked_ns),
+                          "runnable_ns", wait_json(recording, recording->runnable_ns),
+                          "lost_wait_ns", wait_json(recording, recording->lost_wait_ns)));
     return object;
 }
 

@@ -12,12 +12,19 @@ void describe_recording(const Screen *screen, const Recording *recording, const 
                         const char *detail);
 
 /* The first line of a report: as above, or the stretch of the always-on profile that the samples
- * cover, and the filters. Also warns of lost samples. */
+ * cover, and the filters. Also warns of lost samples and waits. */
 void describe_selection(const Screen *screen, const Selection *selection, const char *title,
                         const char *figures);
 
-/* The usual figures for that line: "2.3 s CPU, 23,140 samples". */
+/* The usual figures for that line: "2.3 s CPU, 23,140 samples", or with waits, which are not
+ * sampled, "2.3 s blocked, summed over 8 threads". */
 char *selection_figures(const Selection *selection);
+
+/* The same without the samples. */
+char *selection_total(const Selection *selection);
+
+/* For a report of time on the CPU: points to --state all if most of the time was spent waiting. */
+void describe_waiting(const Screen *screen, const Selection *selection);
 
 /* A binary's share of the time, what it lacks, and how to get that. */
 void describe_gap(const Screen *screen, const CallTree *tree, const SymbolGap *gap);

@@ -51,6 +51,47 @@ const char *weight_unit(const Recording *recording)
     return recording_counts_time(recording) ? "nanoseconds" : "count";
 }
 
+typedef struct {
+    const char *words;
+    const char *heading;
+    const char *type;
+} StateNames;
+
+static const StateNames state_names[STATES_WALL + 1] = {
+    [1 << STATE_BLOCKED] = {"blocked", "BLOCKED", "blocked"},
+    [1 << STATE_RUNNABLE] = {"runnable", "RUNNABLE", "runnable"},
+    [STATES_OFF_CPU] = {"off the CPU", "WAIT", "wait"},
+    [STATES_CPU | 1 << STATE_BLOCKED] = {"CPU and blocked", "TIME", "time"},
+    [STATES_CPU | 1 << STATE_RUNNABLE] = {"CPU and runnable", "TIME", "time"},
+    [STATES_WALL] = {"wall time", "WALL", "wall"},
+};
+
+unsigned weight_states(const Selection *selection)
+{
+    return selection_recording(selection)->off_cpu ? selection->states & STATES_WALL : STATES_CPU;
+}
+
+char *weight_format_selected(const Selection *selection, int64_t weight)
+{
+    const char *words = state_names[weight_states(selection)].words;
+    if (!words)
+        return weight_format_total(selection_recording(selection), weight);
+    g_autofree char *duration = format_duration(weight);
+    return g_strconcat(duration, " ", words, NULL);
+}
+
+const char *weight_selected_heading(const Selection *selection)
+{
+    return state_names[weight_states(selection)].heading
+               ?: weight_heading(selection_recording(selection));
+}
+
+const char *weight_selected_type(const Selection *selection)
+{
+    return state_names[weight_states(selection)].type
+               ?: weight_type(selection_recording(selection));
+}
+
 static bool is_weight(const char *key, const json_t *value)
 {
     static const char *const times[] = {"start_ns", "end_ns",  "time_ns",
