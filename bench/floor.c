@@ -24,7 +24,7 @@ int main(int argc, char **argv)
     int program = bpf_prog_load(BPF_PROG_TYPE_PERF_EVENT, "floor", "Dual MIT/GPL", return_zero,
                                 G_N_ELEMENTS(return_zero), NULL);
     const Target target = {.kind = TARGET_CGROUP, .cgroup_fd = open_own_cgroup()};
-    const TimerPlan plan = {&target, strtoul(argv[1], NULL, 10), 0, CLOCK_EVENT};
+    const TimerPlan plan = {&target, strtoul(argv[1], NULL, 10), 0, CLOCK_EVENT, false};
 
     g_autoptr(GError) error = NULL;
     Timer *timer = timer_new(&plan, 1, program, &error);

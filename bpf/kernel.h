@@ -1,4 +1,4 @@
-/* The few kernel structures that the sampler reads. libbpf finds each field's true place at load
+/* The few kernel structures that the programs read. libbpf finds each field's true place at load
  * time (CO-RE), so the build needs no kernel's BTF. A name with "___" is another shape of the same
  * structure, in other kernel releases.
  */
@@ -11,6 +11,8 @@
 
 #define PAGE_BYTES 4096UL
 #define VM_EXEC 0x4
+#define TASK_DEAD 0x80
+#define PF_EXITING 0x4
 #define PF_IO_WORKER 0x10
 #define PF_USER_WORKER 0x4000
 #define PF_KTHREAD 0x200000
@@ -121,7 +123,28 @@ struct cred {
     kuid_t euid;
 };
 
+struct kernfs_node {
+    __u64 id;
+};
+
+struct cgroup_subsys_state {
+    struct cgroup *cgroup;
+    struct cgroup_subsys_state *parent;
+};
+
+struct cgroup {
+    struct cgroup_subsys_state self;
+    struct kernfs_node *kn;
+};
+
+struct css_set {
+    struct cgroup *dfl_cgrp;
+};
+
 struct task_struct {
+    unsigned int __state;
+    unsigned int on_cpu; /* unsigned, so that libbpf can narrow it to a byte */
+    struct css_set *cgroups;
     unsigned int flags;
     struct mm_struct *mm;
     unsigned int in_execve : 1;
@@ -152,6 +175,15 @@ struct perf_event {
 struct bpf_perf_event_data_kern {
     void *regs;
     struct perf_event *event;
+};
+
+struct bpf_iter_meta {
+    struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+    struct bpf_iter_meta *meta;
+    struct task_struct *task;
 };
 
 #pragma clang attribute pop

@@ -8,33 +8,38 @@ enum {
 };
 
 /* The daemon sets the size. */
-const volatile __u64 ring_bytes;
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
 
-/* Samples that found the ring full, by timer. */
-__u64 lost_samples[MAX_TIMERS];
-__u64 last_wake_ns;
+/* Whether more than one part in so many is unread. */
+static __always_inline bool ring_holds_over(__u64 parts)
+{
+    return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > shared.ring_bytes / parts;
+}
 
 /* A wake-up costs the target an interrupt, so most records wait for the daemon's own tick. Urgent
  * ones need a file opened while their process still lives. */
 static __always_inline __u64 wake_flag(__u64 now_ns, bool urgent)
 {
-    bool filling = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > ring_bytes / 8;
-    if (!(urgent || filling) || now_ns - last_wake_ns < WAKE_INTERVAL_NS)
+    if (!(urgent || ring_holds_over(8)) || now_ns - shared.last_wake_ns < WAKE_INTERVAL_NS)
         return BPF_RB_NO_WAKEUP;
-    last_wake_ns = now_ns;
+    shared.last_wake_ns = now_ns;
     return BPF_RB_FORCE_WAKEUP;
 }
 
-static __always_inline __u64 sample_bytes(const Walk *walk)
+static __always_inline __u64 sample_bytes(const SampleRecord *sample)
 {
-    __u64 frames = (__u64)walk->sample.kernel_frames + walk->sample.user_frames;
+    __u64 frames = (__u64)sample->kernel_frames + sample->user_frames;
     barrier_var(frames);
     if (frames > MAX_KERNEL_FRAMES + MAX_USER_FRAMES)
         frames = 0;
-    return sizeof walk->sample + frames * sizeof walk->frames[0];
+    return sizeof *sample + frames * sizeof(__u64);
+}
+
+static __always_inline __u64 start_of_copy(__u64 sp)
+{
+    return (sp - UNWIND_RED_ZONE_BYTES) & ~(PAGE_BYTES - 1);
 }
 
 /* From the red zone to the stack's end, in whole pages. Copies shrink as the ring fills, and leave
@@ -43,7 +48,7 @@ static __always_inline void plan_copy(CopyRecord *copy)
 {
     struct mm_struct *mm = bpf_get_current_task_btf()->mm;
     __u64 sp = copy->state.value[UNWIND_RSP];
-    __u64 start = (sp - UNWIND_RED_ZONE_BYTES) & ~(PAGE_BYTES - 1);
+    __u64 start = start_of_copy(sp);
     __u64 end = start + MAX_STACK_COPY_BYTES;
 
     KernelMapping stack = {0};
@@ -52,7 +57,7 @@ static __always_inline void plan_copy(CopyRecord *copy)
     if (mm && sp <= mm->start_stack && mm->start_stack < end)
         end = (mm->start_stack | (PAGE_BYTES - 1)) + 1;
 
-    __u64 limit = ring_bytes / 4 * 3;
+    __u64 limit = shared.ring_bytes / 4 * 3;
     __u64 used = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
     __u64 share = used < limit ? (limit - used) / 2 & ~(PAGE_BYTES - 1) : 0;
     copy->stack_address = start;
@@ -68,7 +73,7 @@ __noinline int send_with_copy(Walk *walk)
         load_saved_register(walk, i);
     plan_copy(copy);
 
-    __u64 head_bytes = sample_bytes(walk);
+    __u64 head_bytes = sample_bytes(&walk->sample);
     __u32 stack_at = head_bytes + sizeof *copy;
     struct bpf_dynptr record;
     if (bpf_ringbuf_reserve_dynptr(&ring, stack_at + copy->stack_bytes, 0, &record)) {
@@ -97,6 +102,7 @@ static __always_inline void send_sample(Walk *walk)
         walk->sample.end = WALK_TRUNCATED;
     }
     __u64 flag = wake_flag(walk->sample.header.time_ns, false);
-    if (bpf_ringbuf_output(&ring, walk, sample_bytes(walk), flag))
-        __sync_fetch_and_add(&lost_samples[walk->sample.timer % MAX_TIMERS], 1);
+    if (bpf_ringbuf_output(&ring, walk, sample_bytes(&walk->sample), flag) &&
+        walk->sample.header.kind == RECORD_SAMPLE)
+        __sync_fetch_and_add(&shared.lost_samples[walk->sample.timer % MAX_TIMERS], 1);
 }

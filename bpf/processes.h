@@ -11,10 +11,6 @@ enum {
 #define ANNOUNCE_INTERVAL_NS 5000000000ULL
 #define PROCESS_WAKE_INTERVAL_NS 250000000ULL
 
-/* The inode number of the daemon's PID namespace, or 0 for the machine's first. */
-const volatile __u32 pid_namespace;
-__u64 process_wake_due_ns;
-
 typedef struct {
     __u64 start_ns;
     __u64 exec_count;
@@ -29,16 +25,19 @@ struct {
     __type(value, Announcement);
 } announced SEC(".maps");
 
-/* 0 for a task outside the namespace. bpf_get_ns_current_pid_tgid() fails for those below it. */
-__noinline __u32 visible_id(__u64 task_address)
+static __always_inline struct upid *pid_at_level(struct pid *pid, __u32 level)
 {
-    struct task_struct *task = (void *)task_address;
-    struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    return (void *)&pid->numbers + level * bpf_core_type_size(struct upid);
+}
+
+/* 0 for a task outside the namespace. bpf_get_ns_current_pid_tgid() fails for those below it. */
+__noinline __u32 visible_id(__u64 pid_address)
+{
+    struct pid *pid = (void *)pid_address;
     __u32 depth = BPF_CORE_READ(pid, level);
-    void *numbers = &pid->numbers;
     for (__u32 level = 1; level <= MAX_NAMESPACE_DEPTH && level <= depth; level++) {
-        struct upid *number = numbers + level * bpf_core_type_size(struct upid);
-        if (BPF_CORE_READ(number, ns, ns.inum) == pid_namespace)
+        struct upid *number = pid_at_level(pid, level);
+        if (BPF_CORE_READ(number, ns, ns.inum) == shared.pid_namespace)
             return BPF_CORE_READ(number, nr);
     }
     return 0;
@@ -46,12 +45,13 @@ __noinline __u32 visible_id(__u64 task_address)
 
 static __always_inline __u32 visible_pid(struct task_struct *task)
 {
-    return pid_namespace ? visible_id((__u64)BPF_CORE_READ(task, group_leader)) : task->tgid;
+    return shared.pid_namespace ? visible_id((__u64)BPF_CORE_READ(task, group_leader, thread_pid))
+                                : task->tgid;
 }
 
 static __always_inline __u32 visible_tid(struct task_struct *task)
 {
-    return pid_namespace ? visible_id(bpf_get_current_task()) : task->pid;
+    return shared.pid_namespace ? visible_id((__u64)BPF_CORE_READ(task, thread_pid)) : task->pid;
 }
 
 static __always_inline bool belongs_to(struct task_struct *task, __u32 uid)
@@ -84,11 +84,24 @@ static __always_inline __u32 read_argv(struct task_struct *task, char *argv)
  */
 static __always_inline bool may_wake_for_process(__u64 now_ns)
 {
-    __u64 due_ns = process_wake_due_ns > now_ns ? process_wake_due_ns : now_ns;
+    __u64 due_ns = shared.process_wake_due_ns > now_ns ? shared.process_wake_due_ns : now_ns;
     if (due_ns - now_ns > PROCESS_WAKE_BURST * PROCESS_WAKE_INTERVAL_NS)
         return false;
-    process_wake_due_ns = due_ns + PROCESS_WAKE_INTERVAL_NS;
+    shared.process_wake_due_ns = due_ns + PROCESS_WAKE_INTERVAL_NS;
     return true;
+}
+
+/* Without its arguments. */
+static __always_inline void describe_process(ProcessRecord *record, struct task_struct *task,
+                                             __u32 pid, __u64 now_ns)
+{
+    record->header = (RecordHeader){RECORD_PROCESS, pid, now_ns};
+    record->start_ns = task->group_leader->start_time;
+    record->cgroup_id = task->cgroups->dfl_cgrp->kn->id;
+    record->parent_pid = visible_pid(task->real_parent);
+    record->uid = BPF_CORE_READ(task, real_cred, uid.val);
+    record->argv_bytes = 0;
+    BPF_CORE_READ_INTO(&record->comm, task, group_leader, comm);
 }
 
 /* False if the ring is full. */
@@ -98,13 +111,9 @@ __noinline int announce_process(__u32 pid, __u64 now_ns, int with_argv, int is_n
     ProcessRecord *record = bpf_ringbuf_reserve(&ring, sizeof *record, 0);
     if (!record)
         return false;
-    record->header = (RecordHeader){RECORD_PROCESS, pid, now_ns};
-    record->start_ns = task->group_leader->start_time;
-    record->cgroup_id = bpf_get_current_cgroup_id();
-    record->parent_pid = visible_pid(task->real_parent);
-    record->uid = BPF_CORE_READ(task, real_cred, uid.val);
-    record->argv_bytes = with_argv ? read_argv(task, record->argv) : 0;
-    BPF_CORE_READ_INTO(&record->comm, task, group_leader, comm);
+    describe_process(record, task, pid, now_ns);
+    if (with_argv)
+        record->argv_bytes = read_argv(task, record->argv);
     bpf_ringbuf_submit(record, wake_flag(now_ns, is_new && may_wake_for_process(now_ns)));
     return true;
 }

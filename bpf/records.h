@@ -53,6 +53,15 @@ typedef union {
 } TimerTag;
 
 typedef struct {
+    __u32 pid_namespace; /* the inode number of the daemon's, or 0 for the machine's first */
+    __u32 tables_epoch;  /* see tables.h */
+    __u64 ring_bytes;
+    __u64 last_wake_ns;
+    __u64 process_wake_due_ns;
+    __u64 lost_samples[MAX_TIMERS]; /* that found the ring full */
+} Shared;
+
+typedef struct {
     __u64 pointer;
     char text[256]; /* the answer */
 } KernelName;
@@ -60,6 +69,9 @@ typedef struct {
 typedef enum {
     RECORD_SAMPLE,
     RECORD_PROCESS,
+    RECORD_WAIT_STACK, /* these three are in wait_records.h */
+    RECORD_WAIT,
+    RECORD_WAKE,
 } RecordKind;
 
 typedef enum {

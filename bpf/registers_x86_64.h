@@ -24,12 +24,10 @@ static __always_inline __u32 counter_period(const SavedRegisters *context)
 }
 
 /* False for 32-bit code, of which only the ip is then of use. */
-__noinline int read_user_registers(UnwindState *state)
+static __always_inline bool read_registers_of(struct task_struct *task, UnwindState *state)
 {
-    if (!state)
-        return false;
     const __u16 user_cs_64 = 0x33;
-    const volatile SavedRegisters *r = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
+    const volatile SavedRegisters *r = (void *)bpf_task_pt_regs(task);
 
     const __u64 values[UNWIND_REGISTERS] = {r->ax,  r->dx,  r->cx,  r->bx, r->si,  r->di,
                                             r->bp,  r->sp,  r->r8,  r->r9, r->r10, r->r11,
@@ -44,4 +42,24 @@ __noinline int read_user_registers(UnwindState *state)
      * An exec, a restart or a signal moves ip away from it. */
     state->ip_is_exact = (__s64)r->orig_ax < 0 || r->cx != r->ip;
     return (__u16)r->cs == user_cs_64;
+}
+
+__noinline int read_user_registers(UnwindState *state)
+{
+    return state && read_registers_of(bpf_get_current_task_btf(), state);
+}
+
+enum {
+    SYSTEM_CALL_FUTEX = 202,
+};
+
+typedef struct {
+    __s64 number; /* negative if the thread is in none */
+    __u64 arguments[3];
+} SystemCall;
+
+static __always_inline SystemCall read_system_call(struct task_struct *task)
+{
+    const volatile SavedRegisters *r = (void *)bpf_task_pt_regs(task);
+    return (SystemCall){(__s64)r->orig_ax, {r->di, r->si, r->dx}};
 }

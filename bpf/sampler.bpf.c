@@ -3,8 +3,7 @@
  * Most functions under it are global (__noinline, not static). The verifier checks each of those
  * once and alone, which keeps loading quick, and only one chain of them shares the 512-byte stack.
  */
-#include "bpf/processes.h"
-#include "bpf/registers_x86_64.h"
+#include "bpf/current_stack.h"
 #include "bpf/thinning.h"
 
 #include "bpf/kernel_names.h"
@@ -53,30 +52,6 @@ static __always_inline void weigh(void *context, SampleRecord *sample, const Tim
     *previous_ns = sample->throttled ? now_ns : 0;
 }
 
-static __always_inline bool start_walk(Walk *walk, WalkEnd end)
-{
-    walk->sample.user_frames = 0;
-    walk->sample.end = end;
-    walk->copy.lacks_table = false;
-    return read_user_registers(&walk->copy.state);
-}
-
-/* A hasty walk that does not reach the end may have lacked a register, and is done again. */
-static __always_inline void add_user_stack(Walk *walk)
-{
-    if (!start_walk(walk, WALK_TRUNCATED)) {
-        add_user_frame(walk, true);
-        return;
-    }
-    walk->window.size_bytes = 0;
-    drop_stale_regions(&walk->regions, walk->sample.header.time_ns);
-    if (walk_user_stack(true) && walk->sample.end == WALK_COMPLETE)
-        return;
-    start_walk(walk, WALK_TRUNCATED);
-    if (!walk_user_stack(false))
-        start_walk(walk, WALK_COPIED);
-}
-
 SEC("perf_event")
 int take_sample(void *context)
 {
@@ -108,14 +83,7 @@ int take_sample(void *context)
     if (tag.weighing == WEIGH_TIME)
         weigh(context, sample, &tag, event);
 
-    if (interrupted_the_kernel(context)) {
-        long size = bpf_get_stack(context, walk->frames, MAX_KERNEL_FRAMES * sizeof(__u64), 0);
-        sample->kernel_frames = size > 0 ? size / sizeof(__u64) : 0;
-    }
-    bool in_user_program = has_user_stack(task);
-    announce_if_due(task, pid, sample->header.time_ns, in_user_program);
-    if (in_user_program)
-        add_user_stack(walk);
+    add_current_stack(context, walk, interrupted_the_kernel(context));
     send_sample(walk);
     return 0;
 }

@@ -6,10 +6,7 @@
  */
 #pragma once
 
-#include "bpf/kernel.h"
-#include "bpf/records.h"
-
-volatile __u32 tables_epoch;
+#include "bpf/shared.h"
 
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);

@@ -127,11 +127,11 @@ static __always_inline void drop_stale_regions(Regions *regions, __u64 now_ns)
     MappingsVersion version = mappings_version();
     if (version.space && version.space == regions->version.space &&
         version.changes == regions->version.changes && now_ns < regions->kept_until_ns &&
-        regions->tables_epoch == tables_epoch)
+        regions->tables_epoch == shared.tables_epoch)
         return;
     regions->version = version;
     regions->kept_until_ns = now_ns + REGIONS_KEPT_NS;
-    regions->tables_epoch = tables_epoch;
+    regions->tables_epoch = shared.tables_epoch;
     regions->met = 0;
     regions->last.end = 0;
 }
@@ -214,7 +214,7 @@ __noinline int walk_user_stack(int is_hasty)
         return false;
     walk->is_hasty = is_hasty;
     bpf_loop(MAX_USER_FRAMES, walk_next, &walk, 0);
-    return walk->regions.tables_epoch == tables_epoch;
+    return walk->regions.tables_epoch == shared.tables_epoch;
 }
 
 /* A saved register lies in a frame that is already walked, and so outside the copy. */

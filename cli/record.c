@@ -30,6 +30,7 @@ typedef struct {
     char *name;
     char *event_name;
     char *repeat;
+    gboolean off_cpu;
     gboolean allow_unsafe_kernel;
     uint32_t frequency_hz;
     int64_t duration_ns;
@@ -83,6 +84,10 @@ static bool check_options(Options *options, GError **error)
     if (!options->event || !check_repeat(options, error) ||
         !kernel_check_frequency(options->frequency_hz, error))
         return false;
+    if (options->off_cpu && options->event != CLOCK_EVENT)
+        return fail_usage(
+            error,
+            "--off-cpu measures time, which does not add to events; leave out it or --event");
     if (options->duration && options->duration_ns == 0)
         return fail_usage(error, "a duration of 0 takes no samples; give more, or leave it out");
     return !options->name || recording_name_check(options->name, error);
@@ -99,6 +104,7 @@ static bool read_options(char **argv, Options *options, GError **error)
                     "Examples:\n"
                     "  sudo profctl record -- ./indexer corpus.txt\n"
                     "  sudo profctl record --pid 1234 --freq 10000 --duration 10s\n"
+                    "  sudo profctl record --off-cpu --pid 1234 --duration 10s\n"
                     "  sudo profctl record --event page-faults -- ./indexer corpus.txt\n"
                     "  sudo profctl record --repeat 5 --name before -- ./indexer corpus.txt\n",
         .max_operands = G_MAXINT,
@@ -112,6 +118,8 @@ static bool read_options(char **argv, Options *options, GError **error)
         {"cgroup", 0, 0, text, &quarry->cgroup, "A cgroup and those below it", "PATH"},
         {"all", 'a', 0, G_OPTION_ARG_NONE, &quarry->all, "Every process, and the kernel", NULL},
         {"freq", 'F', 0, text, &options->frequency, "Samples a CPU second (1000)", "HZ"},
+        {"off-cpu", 0, 0, G_OPTION_ARG_NONE, &options->off_cpu, "Also record where threads wait",
+         NULL},
         {"event", 'e', 0, text, &options->event_name, "Sample this in place of time", "EVENT"},
         {"repeat", 0, 0, text, &options->repeat, "Run the command N times, for diff", "N"},
         {"duration", 0, 0, text, &options->duration, "Stop after this long, such as 10s", "TIME"},
@@ -220,6 +228,7 @@ int verb_record(int argc G_GNUC_UNUSED, char **argv, GError **error)
         .options = &options.quarry,
         .request = {.event = options.event,
                     .frequency_hz = options.frequency_hz,
+                    .off_cpu = options.off_cpu,
                     .owner_uid = caller_uid(),
                     .name = options.name},
         .runs = options.runs,

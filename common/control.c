@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#define RECORD_TYPE "(uuuuayayay)"
+#define RECORD_TYPE "(uuuubayayay)"
 
 void request_clear(Request *request)
 {
@@ -20,8 +20,8 @@ bool request_send(int socket, const Request *request, const int *fds, size_t fd_
     GVariant *body = NULL;
     if (request->kind == CONTROL_RECORD || request->kind == CONTROL_NEXT_RUN) {
         g_autofree char *command = g_strndup(request->command, MAX_COMMAND_BYTES);
-        body = g_variant_new("(uuuu^ay^ay^ay)", request->target, request->frequency_hz,
-                             request->owner_uid, request->launcher_pid,
+        body = g_variant_new("(uuuub^ay^ay^ay)", request->target, request->frequency_hz,
+                             request->owner_uid, request->launcher_pid, request->off_cpu,
                              message_optional(request->name), message_optional(command),
                              request->event->name);
     } else if (request->kind == CONTROL_DELETE) {
@@ -47,13 +47,16 @@ bool recording_name_check(const char *name, GError **error)
 static bool parse_record(GVariant *body, Request *request, GError **error)
 {
     uint32_t target;
+    gboolean off_cpu;
     const char *name, *command, *event;
-    g_variant_get(body, "(uuuu^&ay^&ay^&ay)", &target, &request->frequency_hz, &request->owner_uid,
-                  &request->launcher_pid, &name, &command, &event);
+    g_variant_get(body, "(uuuub^&ay^&ay^&ay)", &target, &request->frequency_hz, &request->owner_uid,
+                  &request->launcher_pid, &off_cpu, &name, &command, &event);
     request->event = sampled_event_find(event, NULL);
-    if (target > TARGET_EVERYTHING || !request->event || strlen(command) > MAX_COMMAND_BYTES)
+    if (target > TARGET_EVERYTHING || !request->event ||
+        (off_cpu && request->event != CLOCK_EVENT) || strlen(command) > MAX_COMMAND_BYTES)
         return fail(error, "the request is malformed");
     request->target = target;
+    request->off_cpu = off_cpu;
     request->name = message_dup_optional(name);
     request->command = message_dup_optional(command);
     return !request->name || recording_name_check(request->name, error);

@@ -51,7 +51,8 @@ typedef struct {
     uint32_t frequency_hz;
     uint32_t owner_uid;    /* heeded only from root */
     uint32_t launcher_pid; /* see Stream */
-    char *name;            /* may be NULL */
+    bool off_cpu;
+    char *name; /* may be NULL */
     char *command;
 
     int64_t recording_id;

@@ -106,3 +106,9 @@ const Mapping *address_space_find(const AddressSpace *space, uint64_t address)
     const Mapping *mapping = &g_array_index(space->mappings, Mapping, index);
     return mapping->start <= address ? mapping : NULL;
 }
+
+const Mapping *address_space_find_below(const AddressSpace *space, uint64_t address)
+{
+    size_t index = first_ending_after(space->mappings, address);
+    return index > 0 ? &g_array_index(space->mappings, Mapping, index - 1) : NULL;
+}

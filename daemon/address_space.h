@@ -26,3 +26,6 @@ void address_space_map(AddressSpace **space, const Mapping *mapping);
 
 /* NULL if nothing executable was ever mapped there. The kernel does not report unmapping. */
 const Mapping *address_space_find(const AddressSpace *space, uint64_t address);
+
+/* The last one that ends at or before the address, or NULL. */
+const Mapping *address_space_find_below(const AddressSpace *space, uint64_t address);

@@ -47,6 +47,9 @@ bool binary_await_table(Binary *binary);
 const ModuleInfo *binary_module(const Binary *binary);
 Binary *binary_of_module(const ModuleInfo *module);
 uint64_t binary_address(const Binary *binary, uint64_t file_offset);
+/* The address of the first byte of a mapping of code, which may begin before its segment. */
+bool binary_mapped_address(const Binary *binary, uint64_t file_offset, uint64_t size_bytes,
+                           uint64_t *address);
 bool binary_is_generated(const Binary *binary); /* code of a JIT, even if it lies in a file */
 
 /* These need the table. `*table` is NULL if there is none. */

@@ -131,6 +131,20 @@ uint64_t binary_address(const Binary *binary, uint64_t file_offset)
     return binary->format == FORMAT_KALLSYMS ? 0 : file_offset;
 }
 
+bool binary_mapped_address(const Binary *binary, uint64_t file_offset, uint64_t size_bytes,
+                           uint64_t *address)
+{
+    const GArray *segments = binary->description ? binary->description->segments : NULL;
+    for (size_t i = 0; segments && i < segments->len; i++) {
+        const CodeSegment *segment = &g_array_index(segments, CodeSegment, i);
+        *address = file_offset - segment->file_offset + segment->address;
+        if (segment->file_offset < file_offset + size_bytes &&
+            file_offset < segment->file_offset + segment->size_bytes)
+            return true;
+    }
+    return false;
+}
+
 bool binary_is_generated(const Binary *binary)
 {
     return binary->format == FORMAT_PERF_MAP ||

@@ -5,17 +5,18 @@
 #include "daemon/cpus.h"
 #include "daemon/processes.h"
 #include "daemon/sampler.h"
-#include "daemon/stack.h"
+#include "daemon/waits/samples.h"
+
+#include <linux/futex.h>
 
 static const size_t max_waiting_with_copy_bytes = 160 << 20;
 static const size_t max_waiting_bytes = 192 << 20;
 static const int64_t upkeep_interval_ns = 2 * NS_PER_SECOND;
 
-/* Owns its references, and the record that follows it. */
 typedef struct {
     Stream *stream;
-    RawSample sample;
-    size_t size_bytes;
+    KeptSample *kept;
+    WaitRecord *wait; /* NULL for a timer's sample */
 } Waiting;
 
 struct Collector {
@@ -41,69 +42,77 @@ static void count_lost(Stream *stream, uint64_t count)
         recording_writer_add_lost(stream->writer, count);
 }
 
-/* False if it has to wait for collector->stack.waits_for. */
-static bool write_sample(Collector *collector, Stream *stream, const RawSample *raw)
+/* NULL when it is written; otherwise a binary that has to be read first. `wait` may be NULL. */
+static Binary *write_sample(Collector *collector, Stream *stream, const RawSample *raw,
+                            const WaitRecord *wait)
 {
     Stack *stack = &collector->stack;
     if (!stack_build(stack, raw, collector->binaries, sampler_tables(collector->sampler)))
-        return false;
+        return stack->waits_for;
 
     const SampleRecord *record = raw->record;
     if (stream->is_exact)
         stack->entries[0].role = ROLE_INTERRUPTED;
+    if (wait && record->kernel_frames > 0)
+        stack->entries[0].role = ROLE_CALLER;
     raw->process->was_sampled = true;
-    stream->samples++;
-    if (stream->hot_code)
+    const Sample sample = {
+        .time_ns = record->header.time_ns + stream->epoch_offset_ns,
+        .weight_ns = record->weight_ns,
+        .process = &raw->process->info,
+        .tid = record->tid,
+        .comm = record->comm,
+        .entries = stack->entries,
+        .entry_count = stack->count,
+        .end = stack->end,
+    };
+    if (stream->hot_code && (!wait || wait->header.kind == RECORD_WAIT))
         hot_code_count(stream->hot_code, stack->entries, stack->count);
+    if (wait)
+        return wait_write(stream->writer, wait, raw, sample, stream->epoch_offset_ns);
+    stream->samples++;
     stream->copied += record->end == WALK_COPIED;
-    recording_writer_add_sample(stream->writer,
-                                &(Sample){
-                                    .time_ns = record->header.time_ns + stream->epoch_offset_ns,
-                                    .weight_ns = record->weight_ns,
-                                    .process = &raw->process->info,
-                                    .tid = record->tid,
-                                    .comm = record->comm,
-                                    .entries = stack->entries,
-                                    .entry_count = stack->count,
-                                    .end = stack->end,
-                                });
-    return true;
+    recording_writer_add_sample(stream->writer, &sample);
+    return NULL;
 }
 
-static void queue_for_binary(Collector *collector, Waiting *waiting)
+static void queue_for_binary(Collector *collector, Binary *binary, Waiting *waiting)
 {
-    GPtrArray *queue = g_hash_table_lookup(collector->waiting, collector->stack.waits_for);
+    GPtrArray *queue = g_hash_table_lookup(collector->waiting, binary);
     if (!queue) {
         queue = g_ptr_array_new();
-        g_hash_table_insert(collector->waiting, collector->stack.waits_for, queue);
+        g_hash_table_insert(collector->waiting, binary, queue);
     }
     g_ptr_array_add(queue, waiting);
 }
 
-static void set_aside(Collector *collector, Stream *stream, RawSample sample, size_t size_bytes)
+static void count_lost_wait(const Stream *stream, const WaitRecord *wait)
 {
-    const SampleRecord *record = sample.record;
+    recording_writer_add_lost_wait(stream->writer, wait->blocked_ns + wait->runnable_ns);
+}
+
+static void write_or_set_aside(Collector *collector, Stream *stream, const RawSample *sample,
+                               const WaitRecord *wait)
+{
+    Binary *unread = write_sample(collector, stream, sample, wait);
+    if (!unread)
+        return;
     if (collector->waiting_bytes > max_waiting_bytes) {
-        count_lost(stream, 1);
+        if (wait)
+            count_lost_wait(stream, wait);
+        else
+            count_lost(stream, 1);
         return;
     }
-    bool drop_copy =
-        record->end == WALK_COPIED && collector->waiting_bytes > max_waiting_with_copy_bytes;
-    if (drop_copy)
-        size_bytes = sizeof *record + (record->kernel_frames + record->user_frames) * sizeof(__u64);
-
-    Waiting *waiting = g_malloc(sizeof *waiting + size_bytes);
-    SampleRecord *kept = memcpy(waiting + 1, record, size_bytes);
-    if (drop_copy)
-        kept->end = WALK_TRUNCATED;
+    Waiting *waiting = g_new(Waiting, 1);
     *waiting = (Waiting){
         stream,
-        {kept, process_ref(sample.process), sample.space ? address_space_ref(sample.space) : NULL},
-        sizeof *waiting + size_bytes,
+        kept_sample_new(sample, collector->waiting_bytes <= max_waiting_with_copy_bytes),
+        g_memdup2(wait, sizeof *wait),
     };
-    collector->waiting_bytes += waiting->size_bytes;
+    collector->waiting_bytes += waiting->kept->size_bytes;
     stream->waiting++;
-    queue_for_binary(collector, waiting);
+    queue_for_binary(collector, unread, waiting);
 }
 
 static void on_binary_ready(Binary *binary, void *context)
@@ -113,36 +122,82 @@ static void on_binary_ready(Binary *binary, void *context)
     g_hash_table_steal_extended(collector->waiting, binary, NULL, (void **)&queue);
     for (size_t i = 0; queue && i < queue->len; i++) {
         Waiting *waiting = queue->pdata[i];
-        if (!write_sample(collector, waiting->stream, &waiting->sample)) {
-            queue_for_binary(collector, waiting);
+        Binary *unread =
+            write_sample(collector, waiting->stream, &waiting->kept->sample, waiting->wait);
+        if (unread) {
+            queue_for_binary(collector, unread, waiting);
             continue;
         }
-        collector->waiting_bytes -= waiting->size_bytes;
+        collector->waiting_bytes -= waiting->kept->size_bytes;
         waiting->stream->waiting--;
-        process_unref(waiting->sample.process);
-        g_clear_pointer(&waiting->sample.space, address_space_unref);
+        kept_sample_free(waiting->kept);
+        g_free(waiting->wait);
         g_free(waiting);
     }
 }
 
-static void take_sample(Collector *collector, const SampleRecord *record, size_t size_bytes)
+/* NULL unless it still takes records. */
+static Stream *find_stream(const Collector *collector, uint32_t id)
 {
-    Stream *stream = collector->streams[record->timer % MAX_TIMERS];
-    if (!stream || stream->id != record->timer || stream->is_over ||
-        !timer_accepts(stream->timer, record))
+    Stream *stream = collector->streams[id % MAX_TIMERS];
+    return stream && stream->id == id && !stream->is_over ? stream : NULL;
+}
+
+static bool is_launcher(const Stream *stream, const Process *process)
+{
+    return (pid_t)process->info.pid == stream->launcher_pid &&
+           process->began_ns < stream->opened_ns;
+}
+
+static void take_sample(Collector *collector, const SampleRecord *record)
+{
+    Stream *stream = find_stream(collector, record->timer);
+    bool is_of_wait = record->header.kind == RECORD_WAIT_STACK;
+    if (!stream || !(is_of_wait || timer_accepts(stream->timer, record)))
         return;
     stream->was_throttled = stream->was_throttled || record->throttled;
 
     RawSample sample = {record, processes_get(collector->processes, record->header.pid), NULL};
-    if ((pid_t)record->header.pid == stream->launcher_pid &&
-        sample.process->began_ns < stream->opened_ns)
+    if (!is_of_wait && is_launcher(stream, sample.process))
         return;
     if (record->end != WALK_NO_USER_STACK) {
         processes_need_space(collector->processes, sample.process);
         sample.space = sample.process->space;
     }
-    if (!write_sample(collector, stream, &sample))
-        set_aside(collector, stream, sample, size_bytes);
+    if (is_of_wait)
+        wait_stacks_put(stream->wait_stacks, &sample);
+    else
+        write_or_set_aside(collector, stream, &sample, NULL);
+}
+
+static void take_wait(Collector *collector, const WaitRecord *record)
+{
+    Stream *stream = find_stream(collector, record->timer);
+    if (!stream)
+        return;
+    g_autoptr(KeptSample) kept = wait_stacks_take(stream->wait_stacks, record);
+    if (!kept) {
+        count_lost_wait(stream, record);
+        return;
+    }
+    if (is_launcher(stream, kept->sample.process))
+        return;
+    /* Any other number there is the program's data, and none of the store's business. */
+    WaitRecord wait = *record;
+    uint32_t owner = wait_watch_owner(stream->waits, record) & FUTEX_TID_MASK;
+    wait.futex.owner_tid = process_has_thread(kept->sample.process, owner) ? owner : 0;
+    write_or_set_aside(collector, stream, &kept->sample, &wait);
+}
+
+static void take_record(const RecordHeader *record, size_t size_bytes G_GNUC_UNUSED, void *context)
+{
+    Collector *collector = context;
+    if (record->kind == RECORD_PROCESS)
+        processes_describe(collector->processes, (const ProcessRecord *)record);
+    else if (record->kind == RECORD_WAIT || record->kind == RECORD_WAKE)
+        take_wait(collector, (const WaitRecord *)record);
+    else
+        take_sample(collector, (const SampleRecord *)record);
 }
 
 /* The ring is not quite in order of time, but a thread does nothing between taking a sample and
@@ -151,10 +206,7 @@ static void on_record(const RecordHeader *record, size_t size_bytes, void *conte
 {
     Collector *collector = context;
     processes_catch_up(collector->processes, record->time_ns);
-    if (record->kind == RECORD_PROCESS)
-        processes_describe(collector->processes, (const ProcessRecord *)record);
-    else
-        take_sample(collector, (const SampleRecord *)record, size_bytes);
+    take_record(record, size_bytes, collector);
 }
 
 static void cover_new_cpus(Collector *collector)
@@ -179,9 +231,15 @@ bool collector_drain(Collector *collector)
     if (state == RING_EMPTY)
         processes_catch_up(collector->processes, now_ns);
 
-    for (size_t slot = 0; slot < MAX_TIMERS; slot++)
-        if (collector->streams[slot])
-            count_lost(collector->streams[slot], sampler_take_lost(collector->sampler, slot));
+    for (size_t slot = 0; slot < MAX_TIMERS; slot++) {
+        Stream *stream = collector->streams[slot];
+        if (stream)
+            count_lost(stream, sampler_take_lost(collector->sampler, slot));
+        if (stream && stream->waits)
+            recording_writer_add_lost_wait(stream->writer, wait_watch_take_lost_ns(stream->waits));
+        if (stream && stream->waits && now_ns >= collector->upkeep_ns)
+            wait_stacks_forget_ended(stream->wait_stacks);
+    }
 
     if (now_ns >= collector->upkeep_ns) {
         collector->upkeep_ns = now_ns + upkeep_interval_ns;
@@ -258,6 +316,23 @@ bool collector_follow(Collector *collector, const Target *scope, GError **error)
     return side_band_follow(collector->side_band, scope, error);
 }
 
+/* What is slow comes before the stream's time begins. */
+static bool start_stream(Collector *collector, Stream *stream, const TimerPlan *plan,
+                         GError **error)
+{
+    if (plan->off_cpu) {
+        stream->wait_stacks = wait_stacks_new(sampler_kernel_names_fd(collector->sampler));
+        stream->waits = wait_watch_new(collector->sampler, plan, stream->id, error);
+        if (!stream->waits)
+            return false;
+    }
+    stream->opened_ns = clock_now_ns(CLOCK_MONOTONIC);
+    sampler_take_lost(collector->sampler, stream->id);
+    stream->timer = timer_new(plan, stream->id, sampler_program_fd(collector->sampler), error);
+    return stream->timer &&
+           (!stream->waits || wait_watch_start(stream->waits, take_record, collector, error));
+}
+
 Stream *collector_open_stream(Collector *collector, const TimerPlan *plan, GError **error)
 {
     uint32_t id = collector->last_stream_id + 1;
@@ -276,19 +351,37 @@ Stream *collector_open_stream(Collector *collector, const TimerPlan *plan, GErro
             collector->processes,
             processes_get(collector->processes, g_array_index(plan->target->pids, pid_t, i)));
 
-    Stream stream = {.id = id, .opened_ns = clock_now_ns(CLOCK_MONOTONIC)};
-    sampler_take_lost(collector->sampler, id);
-    stream.timer = timer_new(plan, id, sampler_program_fd(collector->sampler), error);
-    if (!stream.timer)
-        return NULL;
-    return collector->streams[id % MAX_TIMERS] = g_memdup2(&stream, sizeof stream);
+    Stream *stream = collector->streams[id % MAX_TIMERS] = g_new0(Stream, 1);
+    stream->id = id;
+    if (start_stream(collector, stream, plan, error))
+        return stream;
+    collector_close_stream(collector, stream);
+    return NULL;
+}
+
+void collector_stop_stream(Stream *stream)
+{
+    if (stream->waits)
+        wait_watch_stop(stream->waits);
+    timer_stop(stream->timer);
+}
+
+bool collector_finish_stream(Collector *collector, Stream *stream)
+{
+    if (!collector_drain(collector))
+        return false;
+    if (stream->waits)
+        wait_watch_finish(stream->waits, take_record, collector);
+    return stream->waiting == 0;
 }
 
 void collector_close_stream(Collector *collector, Stream *stream)
 {
     g_assert(stream->waiting == 0);
     collector->streams[stream->id % MAX_TIMERS] = NULL;
-    timer_free(stream->timer);
+    g_clear_pointer(&stream->timer, timer_free);
+    g_clear_pointer(&stream->waits, wait_watch_free);
+    g_clear_pointer(&stream->wait_stacks, wait_stacks_free);
     g_free(stream);
 }
 

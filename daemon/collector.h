@@ -10,6 +10,8 @@
 #include "daemon/binary.h"
 #include "daemon/hot_code.h"
 #include "daemon/timer.h"
+#include "daemon/waits/stacks.h"
+#include "daemon/waits/watch.h"
 
 /* The samples of one timer. The caller sets the first group and reads the second. */
 typedef struct {
@@ -21,6 +23,8 @@ typedef struct {
     bool is_over;       /* a sample that still comes is passed over */
 
     Timer *timer;
+    WaitWatch *waits; /* this and the next are NULL without --off-cpu */
+    WaitStacks *wait_stacks;
     uint32_t id;
     int64_t opened_ns;
     uint64_t samples;
@@ -40,6 +44,9 @@ void collector_free(Collector *collector);
 bool collector_follow(Collector *collector, const Target *scope, GError **error);
 
 Stream *collector_open_stream(Collector *collector, const TimerPlan *plan, GError **error);
+void collector_stop_stream(Stream *stream);
+/* Once it is stopped, takes in its last samples. False until all of them are written. */
+bool collector_finish_stream(Collector *collector, Stream *stream);
 /* None of its samples may be waiting. */
 void collector_close_stream(Collector *collector, Stream *stream);
 

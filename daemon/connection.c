@@ -55,14 +55,23 @@ static void conclude_with_text(Connection *connection, ControlMessage kind, cons
     conclude(connection, kind, g_variant_new_bytestring(message_optional(text)));
 }
 
+static const char *final_warning(const Connection *connection)
+{
+    if (connection->cut_short)
+        return connection->cut_short->message;
+    if (connection->service->daemon->is_stopping)
+        return "profd was stopped, which ended the recording";
+    if (recorder_missed_threads(connection->recorder))
+        return "the target had more threads than --off-cpu can follow, so the waits of some are "
+               "missing; record a part of it";
+    return recorder_was_throttled(connection->recorder) ? THROTTLING_MESSAGE : NULL;
+}
+
 static void on_recording_end(const GError *error, void *context)
 {
     Connection *connection = context;
     Daemon *daemon = connection->service->daemon;
-    const char *warning = connection->cut_short ? connection->cut_short->message
-                          : daemon->is_stopping ? "profd was stopped, which ended the recording"
-                          : recorder_was_throttled(connection->recorder) ? THROTTLING_MESSAGE
-                                                                         : NULL;
+    const char *warning = final_warning(connection);
     /* The client need not wait while the collector is taken down. */
     reply(connection, error ? CONTROL_FAILED : CONTROL_DONE,
           g_variant_new_bytestring(message_optional(error ? error->message : warning)));
@@ -129,7 +138,8 @@ static bool start_recording(Connection *connection, const Request *request, cons
         return false;
 
     const RecordingPlan plan = {
-        .timer = {connection->target, request->frequency_hz, client, request->event},
+        .timer = {connection->target, request->frequency_hz, client, request->event,
+                  request->off_cpu},
         .name = request->name,
         .command = request->command,
         .owner_uid = client == 0 ? request->owner_uid : client,

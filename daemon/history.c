@@ -60,7 +60,7 @@ static bool start_sampling(History *history, GError **error)
     if (history->frequency_hz == 0 || history->daemon->is_stopping)
         return true;
     const RecordingPlan plan = {
-        .timer = {&target_everything, history->frequency_hz, 0, CLOCK_EVENT},
+        .timer = {&target_everything, history->frequency_hz, 0, CLOCK_EVENT, false},
         .continuous = true,
     };
     history->recorder = daemon_record(history->daemon, &plan,

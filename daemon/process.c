@@ -64,6 +64,13 @@ void process_add_thread(Process *process, pid_t tid)
     g_hash_table_add(process->threads, GINT_TO_POINTER(tid));
 }
 
+bool process_has_thread(const Process *process, pid_t tid)
+{
+    if ((uint32_t)tid == process->info.pid)
+        return process->has_leader;
+    return process->threads && g_hash_table_contains(process->threads, GINT_TO_POINTER(tid));
+}
+
 bool process_remove_thread(Process *process, pid_t tid)
 {
     if ((uint32_t)tid == process->info.pid)

@@ -32,6 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_unref)
 void process_set_space(Process *process, AddressSpace *space);
 
 void process_add_thread(Process *process, pid_t tid);
+bool process_has_thread(const Process *process, pid_t tid);
 /* Gives whether none is left. */
 bool process_remove_thread(Process *process, pid_t tid);
 

@@ -124,15 +124,9 @@ static bool begin_run(Recorder *recorder, GError **error)
     return true;
 }
 
-/* Once its timer is stopped. */
-static bool take_last_samples(const Recorder *recorder)
-{
-    return collector_drain(recorder->collector) && recorder->stream->waiting == 0;
-}
-
 static void try_to_begin_run(Recorder *recorder)
 {
-    if (!take_last_samples(recorder)) {
+    if (!collector_finish_stream(recorder->collector, recorder->stream)) {
         loop_timer_set(recorder->tick, ending_tick_ns);
         return;
     }
@@ -155,7 +149,7 @@ static bool keep_last_code(const Stream *stream)
 static void try_to_end(Recorder *recorder)
 {
     Stream *stream = recorder->stream;
-    bool has_all_samples = take_last_samples(recorder);
+    bool has_all_samples = collector_finish_stream(recorder->collector, stream);
     symbol_queue_send(recorder->symbols, stream->writer, true);
     if (!has_all_samples || !symbol_queue_is_idle(recorder->symbols) || !keep_last_code(stream)) {
         loop_timer_set(recorder->tick, ending_tick_ns);
@@ -214,6 +208,7 @@ bool recorder_begin(Recorder *recorder, Store *store, const RecordingPlan *plan,
         .frequency_hz = plan->timer.frequency_hz,
         .period_ns = timer_period(stream->timer),
         .start_ns = stream->opened_ns + stream->epoch_offset_ns,
+        .off_cpu = plan->timer.off_cpu,
     };
     stream->writer = (plan->continuous ? recording_writer_new_continuous : recording_writer_new)(
         store, &info, symbol_queue_add, recorder->symbols, error);
@@ -237,7 +232,7 @@ void recorder_complete_run(Recorder *recorder)
 {
     if (recorder->stopped_ns)
         return;
-    timer_stop(recorder->stream->timer);
+    collector_stop_stream(recorder->stream);
     recording_writer_complete_run(recorder->stream->writer);
 }
 
@@ -254,7 +249,7 @@ void recorder_stop(Recorder *recorder)
 {
     if (recorder->stopped_ns)
         return;
-    timer_stop(recorder->stream->timer);
+    collector_stop_stream(recorder->stream);
     recorder->stopped_ns = now_from_epoch_ns(recorder);
     loop_timer_set(recorder->tick, 0);
 }
@@ -282,6 +277,11 @@ uint64_t recorder_lost(const Recorder *recorder)
 bool recorder_was_throttled(const Recorder *recorder)
 {
     return recorder->stream->was_throttled;
+}
+
+bool recorder_missed_threads(const Recorder *recorder)
+{
+    return recorder->stream->waits && wait_watch_missed_threads(recorder->stream->waits);
 }
 
 const char *recorder_write_problem(const Recorder *recorder)

@@ -52,6 +52,8 @@ uint64_t recorder_copied(const Recorder *recorder);
 /* In the kernel, in the daemon, and for want of a store to write to. */
 uint64_t recorder_lost(const Recorder *recorder);
 bool recorder_was_throttled(const Recorder *recorder);
+/* Whether the target had more threads than --off-cpu can follow. */
+bool recorder_missed_threads(const Recorder *recorder);
 
 /* Why the last commit failed, or NULL. */
 const char *recorder_write_problem(const Recorder *recorder);

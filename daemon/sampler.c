@@ -37,6 +37,17 @@ static size_t choose_ring_bytes(void)
     return (size_t)1 << g_bit_storage(CLAMP(wanted, MIN_RING_BYTES, MAX_RING_BYTES) - 1);
 }
 
+static bool load_skeleton(struct bpf_object_skeleton *skeleton, GError **error)
+{
+    int result = bpf_object__load_skeleton(skeleton);
+    if (result == -EPERM)
+        return fail(error, "the kernel forbids BPF here; run as root on the host, or give the "
+                           "container CAP_BPF and CAP_PERFMON");
+    return result == 0 ||
+           fail(error, "the kernel refused the BPF program (%s); set PROFD_BPF_LOG=1 to see why",
+                g_strerror(-result));
+}
+
 static bool load(Sampler *sampler, GError **error)
 {
     if (!g_getenv("PROFD_BPF_LOG"))
@@ -48,20 +59,14 @@ static bool load(Sampler *sampler, GError **error)
     struct timespec tick;
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     bpf->rodata->tick_ns = timespec_ns(tick);
-    bpf->rodata->pid_namespace = own_pid_namespace();
-    bpf->rodata->ring_bytes = sampler->ring_bytes;
+    bpf->data_shared->shared.pid_namespace = own_pid_namespace();
+    bpf->data_shared->shared.ring_bytes = sampler->ring_bytes;
     bpf_map__set_max_entries(bpf->maps.ring, sampler->ring_bytes);
-    int result = sampler_bpf__load(bpf);
-    if (result == -EPERM)
-        return fail(error, "the kernel forbids BPF here; run as root on the host, or give the "
-                           "container CAP_BPF and CAP_PERFMON");
-    if (result < 0)
-        return fail(error,
-                    "the kernel refused the BPF program (%s); set PROFD_BPF_LOG=1 to see why",
-                    g_strerror(-result));
+    if (!load_skeleton(bpf->skeleton, error))
+        return false;
 
     sampler->tables = kernel_tables_new(bpf_map__fd(bpf->maps.tables), bpf_map__fd(bpf->maps.arena),
-                                        &bpf->bss->tables_epoch, error);
+                                        &bpf->data_shared->shared.tables_epoch, error);
     return sampler->tables != NULL;
 }
 
@@ -94,6 +99,21 @@ void sampler_free(Sampler *sampler)
     g_clear_pointer(&sampler->tables, kernel_tables_free);
     sampler_bpf__destroy(sampler->bpf);
     g_free(sampler);
+}
+
+bool sampler_load_beside(const Sampler *sampler, struct bpf_object_skeleton *skeleton,
+                         GError **error)
+{
+    const struct sampler_bpf *bpf = sampler->bpf;
+    const struct bpf_map *shared[] = {bpf->maps.ring, bpf->maps.tables, bpf->maps.arena,
+                                      bpf->maps.announced, bpf->maps.data_shared};
+    for (size_t i = 0; i < G_N_ELEMENTS(shared); i++) {
+        struct bpf_map *map =
+            bpf_object__find_map_by_name(*skeleton->obj, bpf_map__name(shared[i]));
+        if (map && bpf_map__reuse_fd(map, bpf_map__fd(shared[i])) < 0)
+            return fail_errno(error, "cannot share the sampler's maps");
+    }
+    return load_skeleton(skeleton, error);
 }
 
 int sampler_program_fd(const Sampler *sampler)
@@ -141,6 +161,6 @@ RingState sampler_read(Sampler *sampler, uint64_t head, RecordHandler handler, v
 
 uint64_t sampler_take_lost(Sampler *sampler, uint32_t timer)
 {
-    return __atomic_exchange_n(&sampler->bpf->bss->lost_samples[timer % MAX_TIMERS], 0,
-                               __ATOMIC_RELAXED);
+    return __atomic_exchange_n(&sampler->bpf->data_shared->shared.lost_samples[timer % MAX_TIMERS],
+                               0, __ATOMIC_RELAXED);
 }

@@ -9,6 +9,12 @@ typedef struct Sampler Sampler;
 Sampler *sampler_new(GError **error);
 void sampler_free(Sampler *sampler);
 
+/* Loads the programs of one recording, which then share the sampler's ring, tables and variables.
+ */
+struct bpf_object_skeleton;
+bool sampler_load_beside(const Sampler *sampler, struct bpf_object_skeleton *skeleton,
+                         GError **error);
+
 int sampler_program_fd(const Sampler *sampler);
 int sampler_kernel_names_fd(const Sampler *sampler);
 KernelTables *sampler_tables(Sampler *sampler);

@@ -10,6 +10,7 @@ typedef struct {
     uint32_t frequency_hz;
     uid_t only_uid; /* if not 0, other users' tasks are passed over */
     const SampledEvent *event;
+    bool off_cpu; /* the target's waits are recorded beside it */
 } TimerPlan;
 
 /* A timer at a round rate locks onto work that runs at a round rate, and sees one phase of it. This

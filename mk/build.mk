@@ -27,7 +27,7 @@ HOST_SOURCE := tests/tools/made_up_host.c
 TOOL_SOURCES := tests/tools/single_step.c tests/tools/tracee.c
 BENCH_SOURCES := $(wildcard bench/*.c)
 UNIT_TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
-SKELETON := $(BUILD)/generated/sampler.skel.h
+SKELETONS := $(patsubst bpf/%.bpf.c,$(BUILD)/generated/%.skel.h,$(wildcard bpf/*.bpf.c))
 ARCHIVE := $(BUILD)/libprofd.a
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
@@ -64,15 +64,16 @@ $(BUILD)/%.o: %.c
 $(call objects,$(filter store/%,$(SOURCES))): $(shell find schema store -name '*.sql')
 $(BUILD)/cli/export/html/assets.o: $(filter-out %.c,$(wildcard cli/export/html/*))
 $(BUILD)/cli/export/svg.o: cli/export/frame.svg
-$(BUILD)/daemon/sampler.o: $(SKELETON)
+SKELETON_USERS := $(shell grep -rl '\.skel\.h>' daemon)
+$(call objects,$(SKELETON_USERS)): $(SKELETONS)
 
 # Linking the object drops its DWARF, and keeps the BTF that CO-RE needs.
-$(SKELETON): bpf/sampler.bpf.c $(wildcard bpf/*.h)
+$(BUILD)/generated/%.skel.h: bpf/%.bpf.c $(wildcard bpf/*.h)
 	@mkdir -p $(@D)
 	@echo "BPF $<"
-	@$(CLANG) $(BPF_FLAGS) -c -o $(@D)/sampler.debug.o $<
-	@$(BPFTOOL) gen object $(@D)/sampler.o $(@D)/sampler.debug.o
-	@$(BPFTOOL) gen skeleton $(@D)/sampler.o name sampler_bpf >$@
+	@$(CLANG) $(BPF_FLAGS) -c -o $(@D)/$*.debug.o $<
+	@$(BPFTOOL) gen object $(@D)/$*.o $(@D)/$*.debug.o
+	@$(BPFTOOL) gen skeleton $(@D)/$*.o name $*_bpf >$@
 
 $(BUILD)/examples/%: examples/%.cpp
 	@mkdir -p $(@D)

@@ -22,7 +22,7 @@ TIDY_FLAGS = $(COMPILE_FLAGS)
 tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
 tidy/tests/workloads/%: TIDY_FLAGS = -O2 -Wall -Wextra
 tidy/%.cpp tidy/tests/workloads/%.cpp: TIDY_FLAGS = -std=c++17 -O2 -Wall -Wextra
-tidy/daemon/sampler.c: $(SKELETON)
+$(addprefix tidy/,$(SKELETON_USERS)): $(SKELETONS)
 
 .PHONY: $(TIDY)
 $(TIDY): tidy/%: %

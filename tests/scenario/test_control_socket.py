@@ -15,7 +15,7 @@ PROCESSES, CGROUP, EVERYTHING = range(3)
 
 
 def record_request(target, name=b"", event=b"cpu-clock", kind=RECORD):
-    fixed = struct.pack("=IIII", target, 1000, 0, 0) + name + b"\0"
+    fixed = struct.pack("=IIII?", target, 1000, 0, 0, False) + name + b"\0"
     return request(kind, fixed + b"\0" + event + b"\0" + bytes([len(fixed) + 1, len(fixed)]))
 
 

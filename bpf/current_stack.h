@@ -1,0 +1,44 @@
+/* Adds the current thread's frames to a sample. */
+#pragma once
+
+#include "bpf/processes.h"
+#include "bpf/registers_x86_64.h"
+
+static __always_inline bool start_walk(Walk *walk, WalkEnd end)
+{
+    walk->sample.user_frames = 0;
+    walk->sample.end = end;
+    walk->copy.lacks_table = false;
+    return read_user_registers(&walk->copy.state);
+}
+
+/* A hasty walk that does not reach the end may have lacked a register, and is done again. */
+static __always_inline void add_user_stack(Walk *walk)
+{
+    if (!start_walk(walk, WALK_TRUNCATED)) {
+        add_user_frame(walk, true);
+        return;
+    }
+    walk->window.size_bytes = 0;
+    drop_stale_regions(&walk->regions, walk->sample.header.time_ns);
+    if (walk_user_stack(true) && walk->sample.end == WALK_COMPLETE)
+        return;
+    start_walk(walk, WALK_TRUNCATED);
+    if (!walk_user_stack(false))
+        start_walk(walk, WALK_COPIED);
+}
+
+/* The sample has its header and no frames. Its process is announced first, if that is due. */
+static __always_inline void add_current_stack(void *context, Walk *walk, bool with_kernel)
+{
+    SampleRecord *sample = &walk->sample;
+    if (with_kernel) {
+        long size = bpf_get_stack(context, walk->frames, MAX_KERNEL_FRAMES * sizeof(__u64), 0);
+        sample->kernel_frames = size > 0 ? size / sizeof(__u64) : 0;
+    }
+    struct task_struct *task = bpf_get_current_task_btf();
+    bool in_user_program = has_user_stack(task);
+    announce_if_due(task, sample->header.pid, sample->header.time_ns, in_user_program);
+    if (in_user_program)
+        add_user_stack(walk);
+}
