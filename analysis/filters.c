@@ -104,6 +104,48 @@ bool filters_apply(const Filters *filters, Profile *profile, const char *where, 
     return furthest == G_N_ELEMENTS(kinds) || fail_empty(filters, furthest, where, error);
 }
 
+/* Keeps the rows whose thread, at that offset in them, passes. */
+static void keep_rows(GArray *rows, size_t thread_offset, const bool *passes)
+{
+    size_t row_bytes = g_array_get_element_size(rows);
+    unsigned kept = 0;
+    for (unsigned i = 0; i < rows->len; i++) {
+        const char *row = rows->data + i * row_bytes;
+        if (passes[G_STRUCT_MEMBER(uint32_t, row, thread_offset)])
+            memmove(rows->data + kept++ * row_bytes, row, row_bytes);
+    }
+    g_array_set_size(rows, kept);
+}
+
+void filters_apply_to_events(const Filters *filters, const Profile *profile, Probes *probes)
+{
+    g_autofree bool *passes = g_new(bool, profile->threads->len);
+    g_autoptr(GHashTable) processes = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (uint32_t i = 0; i < profile->threads->len; i++) {
+        const ProfileThread *thread = profile_thread(profile, i);
+        passes[i] = first_failure(filters, thread) == G_N_ELEMENTS(kinds);
+        if (passes[i])
+            g_hash_table_add(processes, (void *)&thread->process_id);
+    }
+    keep_rows(probes->events, offsetof(Event, thread), passes);
+    keep_rows(probes->spans, offsetof(Span, thread), passes);
+    for (uint32_t i = 0; i < profile->threads->len; i++)
+        passes[i] = g_hash_table_contains(processes, &profile_thread(profile, i)->process_id);
+    keep_rows(probes->phases, offsetof(Span, thread), passes);
+}
+
+const char *filters_voiding_calls(const GArray *applied)
+{
+    /* A `record` is of one host. */
+    static const char *const harmless[] = {"state", "host", "charge", NULL};
+    for (unsigned i = 0; i < applied->len; i++) {
+        const char *option = g_array_index(applied, AppliedFilter, i).option;
+        if (!g_strv_contains(harmless, option))
+            return option;
+    }
+    return NULL;
+}
+
 static void applied_filter_clear(void *filter)
 {
     g_free(((AppliedFilter *)filter)->value);

@@ -10,6 +10,12 @@ bool filters_match_any(const Filters *filters, const Profile *profile);
  * is for that message. */
 bool filters_apply(const Filters *filters, Profile *profile, const char *where, GError **error);
 
+/* Drops the other threads' events and spans, and the phases of processes without such a thread. */
+void filters_apply_to_events(const Filters *filters, const Profile *profile, Probes *probes);
+
+/* The first option in `applied` that leaves only some of a function's calls, or NULL. */
+const char *filters_voiding_calls(const GArray *applied);
+
 /* Of AppliedFilter. */
 GArray *filters_list(const Filters *filters, const Mining *mining);
 

@@ -100,6 +100,17 @@ static bool has_what_was_asked(const SelectionRequest *request, const Profile *p
            (!request->has_subject || request->has_subject(profile, request->subject));
 }
 
+static bool has_events(const SelectionRequest *request, const Probes *probes)
+{
+    for (uint32_t i = 1; i < probes->probes->len; i++) {
+        const Probe *probe = probes_probe(probes, i);
+        if (request->event_roles >> probe->role & 1 && probe->hits &&
+            (!request->event_name || g_str_equal(request->event_name, probe->name)))
+            return true;
+    }
+    return !request->event_roles;
+}
+
 static TimeRange wanted_range(const SelectionRequest *request, const Recording *recording)
 {
     if (request->has_range)
@@ -118,16 +129,23 @@ static bool pick(Selection *selection, const SelectionRequest *request, GError *
         return false;
     for (unsigned i = 0; i < candidates->len; i++) {
         GPtrArray *recordings = candidates->pdata[i];
+        g_autoptr(Probes) probes = probes_read(selection->store, recordings->pdata[0], error);
+        if (!probes)
+            return false;
+        bool may_have_it = has_states(recordings->pdata[0], request) && has_events(request, probes);
+        if (!may_have_it && i > 0)
+            continue;
         TimeRange range = wanted_range(request, recordings->pdata[0]);
         ProfileQuery query = {range, selection->states, request->timed};
         g_autoptr(Profile) profile = profile_read_names(selection->store, recordings, query, error);
         if (!profile)
             return false;
-        bool found = candidates->len == 1 || (has_states(recordings->pdata[0], request) &&
-                                              has_what_was_asked(request, profile));
+        bool found = candidates->len == 1 || (may_have_it && has_what_was_asked(request, profile));
         if (found || i == 0) {
             g_clear_pointer(&selection->profile, profile_free);
             g_clear_pointer(&selection->recordings, g_ptr_array_unref);
+            g_clear_pointer(&selection->probes, probes_free);
+            selection->probes = g_steal_pointer(&probes);
             selection->profile = g_steal_pointer(&profile);
             selection->recordings = g_ptr_array_ref(recordings);
             selection->range = range;
@@ -184,6 +202,21 @@ static double measure_folded_share(const Profile *profile)
     return folded_ns / all_ns;
 }
 
+static bool read_events(Selection *selection, const SelectionRequest *request, GError **error)
+{
+    const Recording *recording = selection_recording(selection);
+    if (selection->probes->probes->len == 1)
+        return true;
+    selection->profile->covered = (TimeRange){recording->start_ns, recording->end_ns};
+    if (!request->events)
+        return true;
+    if (!probes_read_events(selection->probes, selection->store, recording, selection->profile,
+                            error))
+        return false;
+    filters_apply_to_events(&request->filters, selection->profile, selection->probes);
+    return true;
+}
+
 static bool read_samples(Selection *selection, const SelectionRequest *request, GError **error)
 {
     Profile *profile = selection->profile;
@@ -191,8 +224,10 @@ static bool read_samples(Selection *selection, const SelectionRequest *request, 
     if (!has_states(selection_recording(selection), request))
         return fail(error, "%s has only time on the CPU; record with --off-cpu%s", name,
                     request->needs_waits ? "" : ", or leave out --state");
-    if (!profile_read_totals(profile, error))
+    if (!profile_read_totals(profile, error) || !read_events(selection, request, error))
         return false;
+    if (selection->probes->events->len && !filters_apply(&request->filters, profile, name, NULL))
+        return true;
     if (!profile->totals->len)
         return request->may_be_empty ||
                fail_no_samples(selection, request->has_range || request->recording, error);
@@ -216,6 +251,7 @@ Selection *selection_new(const char *store_path, const SelectionRequest *request
     g_autoptr(Selection) selection = g_new0(Selection, 1);
     selection->store_path = g_strdup(store_path);
     selection->applied = filters_list(&request->filters, &request->mining);
+    selection->calls_voided_by = filters_voiding_calls(selection->applied);
     selection->states = request->states && !request->filters.state
                             ? request->states
                             : thread_states_parse(request->filters.state);
@@ -235,6 +271,7 @@ Selection *selection_new(const char *store_path, const SelectionRequest *request
 void selection_free(Selection *selection)
 {
     g_clear_pointer(&selection->tree, call_tree_free);
+    g_clear_pointer(&selection->probes, probes_free);
     g_clear_pointer(&selection->profile, profile_free);
     g_clear_pointer(&selection->recordings, g_ptr_array_unref);
     g_clear_pointer(&selection->all_recordings, g_ptr_array_unref);

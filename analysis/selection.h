@@ -3,6 +3,7 @@
 
 #include "analysis/call_tree.h"
 #include "analysis/mining.h"
+#include "store/read/probes.h"
 
 /* What is NULL lets every thread pass. */
 typedef struct {
@@ -26,6 +27,11 @@ typedef struct {
     unsigned states;
     bool needs_waits; /* it has no answer without --off-cpu */
     bool timed;       /* see ProfileQuery */
+    bool events;      /* read the probes' events, spans and phases too; those alone are enough */
+    /* A set of ProbeRole. A recording is preferred that has such events, of `event_name` if that
+     * is not NULL. */
+    unsigned event_roles;
+    const char *event_name;
     uint32_t caller_uid;
     int64_t now_ns;
     /* Whether a profile's names hold what the verb is after. May be NULL. */
@@ -51,6 +57,10 @@ typedef struct {
     Profile *profile;      /* with only the totals that passed the filters */
     double folded_share;   /* of the time before the filters, in stacks that end in "[other]" */
     CallTree *tree;
+    Probes *probes; /* never NULL; events only on request, and those that passed the filters */
+    /* Calls are summed for the whole recording. This is the option, without its dashes, that keeps
+     * them from going with these samples, or NULL if they do. */
+    const char *calls_voided_by;
     GArray *applied; /* of AppliedFilter, in the order in which they act */
 } Selection;
 
@@ -65,6 +75,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
 static inline const Recording *selection_recording(const Selection *selection)
 {
     return selection->recordings->pdata[selection->recordings->len - 1];
+}
+
+/* NOT_COUNTED also where the filters leave only a part of the recording. */
+static inline int64_t selection_calls(const Selection *selection, const char *module,
+                                      const char *function)
+{
+    return selection->calls_voided_by ? NOT_COUNTED
+                                      : probes_calls(selection->probes, module, function);
 }
 
 /* "recording 7" or "that stretch of the always-on profile", for messages. */

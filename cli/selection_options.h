@@ -25,10 +25,13 @@ typedef struct {
     bool without_json;        /* set before parsing, by a verb that has no --json */
     bool names_may_be_absent; /* as in Mining */
     bool subject_may_be_library;
-    unsigned states; /* these four as in SelectionRequest */
+    unsigned states; /* the rest as in SelectionRequest */
     bool needs_waits;
     bool timed;
     bool may_be_empty;
+    bool events;
+    unsigned event_roles;
+    const char *event_name;
 } SelectionOptions;
 
 void selection_options_clear(SelectionOptions *options);

@@ -136,6 +136,61 @@ SELECT stack_id, depth, module, build_id, address, function, symbol, file, line,
        END AS part
 FROM private_named_frames;
 
+CREATE VIEW probes AS
+SELECT recording_id, id AS probe_id, name,
+       CASE role WHEN 0 THEN 'count' WHEN 1 THEN 'mark' WHEN 2 THEN 'start' WHEN 3 THEN 'end'
+                 ELSE 'phase' END AS kind,
+       module, function, file, line, hits, stored, hits * cost_each_ns AS cost_ns
+FROM probe WHERE recording_id NOT IN discarded;
+
+-- An instruction that two patterns picked counts once.
+CREATE VIEW private_counts AS
+SELECT DISTINCT recording_id, module, function, file_offset, hits FROM probe
+WHERE role = 0 AND function IS NOT NULL;
+
+CREATE VIEW private_events AS
+SELECT r.id AS recording_id, b.time_ns + (e.value ->> 0) AS time_ns, e.value ->> 1 AS thread,
+       e.value ->> 2 AS probe, e.value AS entry
+FROM recording AS r
+JOIN event_block AS b ON b.recording_id = +r.id
+JOIN json_each(b.entries) AS e;
+
+CREATE VIEW events AS
+SELECT recording_id,
+       (SELECT name FROM probe WHERE recording_id = e.recording_id AND id = e.probe) AS name,
+       time_ns,
+       (SELECT pid FROM private_threads WHERE recording_id = e.recording_id AND id = e.thread)
+           AS pid,
+       (SELECT tid FROM thread WHERE recording_id = e.recording_id AND id = e.thread) AS tid,
+       entry ->> 3 AS cpu,
+       (SELECT file FROM probe WHERE recording_id = e.recording_id AND id = e.probe) AS file,
+       (SELECT line FROM probe WHERE recording_id = e.recording_id AND id = e.probe) AS line,
+       (SELECT kind FROM probes WHERE recording_id = e.recording_id AND probe_id = e.probe) AS kind,
+       (SELECT json_group_object(n.value, e.entry -> 4 -> n.key)
+        FROM probe AS p, json_each(p.value_names) AS n
+        WHERE p.recording_id = e.recording_id AND p.id = e.probe) AS args,
+       (SELECT recording_id << 42 | process FROM thread
+        WHERE recording_id = e.recording_id AND id = e.thread) AS process_id,
+       probe AS probe_id
+FROM private_events AS e;
+
+CREATE VIEW spans AS
+SELECT recording_id,
+       (SELECT name FROM probe WHERE recording_id = e.recording_id AND id = e.probe) AS name,
+       (SELECT pid FROM private_threads WHERE recording_id = e.recording_id AND id = e.thread)
+           AS pid,
+       (SELECT tid FROM thread WHERE recording_id = e.recording_id AND id = e.thread) AS tid,
+       time_ns - (entry ->> 5) AS start_ns, time_ns AS end_ns,
+       (SELECT json_group_object(n.value, e.entry -> 7 -> n.key)
+        FROM probe AS p, json_each(p.value_names) AS n
+        WHERE p.recording_id = e.recording_id AND p.id = e.entry ->> 6) AS args,
+       (SELECT json_group_object(n.value, e.entry -> 4 -> n.key)
+        FROM probe AS p, json_each(p.value_names) AS n
+        WHERE p.recording_id = e.recording_id AND p.id = e.probe) AS end_args,
+       (SELECT recording_id << 42 | process FROM thread
+        WHERE recording_id = e.recording_id AND id = e.thread) AS process_id
+FROM private_events AS e WHERE entry ->> 5 IS NOT NULL;
+
 -- Both profiles, which differ only in what makes a row. The walk has a row for each stack and each
 -- run of locations that it stands on. A run carries the stacks that it is on as '"id":ns,...', and
 -- hands them to its locations, so that a row's total can count each stack once. Time off the CPU is
@@ -149,7 +204,7 @@ SELECT r.id AS recording_id, grouping.value AS by_line,
        row.value ->> 3 AS self_samples, row.value ->> 4 AS self_ns, row.value ->> 5 AS own_ns,
        row.value ->> 6 AS total_ns, row.value ->> 7 AS prologue_ns, row.value ->> 8 AS epilogue_ns,
        row.value ->> 9 AS return_ns, row.value ->> 10 AS skid_ns,
-       row.value ->> 11 AS wait_ns
+       row.value ->> 11 AS wait_ns, row.value ->> 12 AS calls
 FROM recording AS r
 JOIN json_each('[0, 1]') AS grouping
 JOIN json_each((
@@ -195,30 +250,35 @@ JOIN json_each((
                iif(v.own_ns AND f.depth = (SELECT min(depth) FROM private_location_frames
                                            WHERE recording_id = r.id AND location = v.location
                                              AND own),
-                   v.own_ns, 0) AS own_ns
+                   v.own_ns, 0) AS own_ns,
+               NULL AS calls
         FROM visit AS v
         CROSS JOIN private_location_frames AS f
-            ON f.recording_id = r.id AND f.location = v.location),
+            ON f.recording_id = r.id AND f.location = v.location
+        UNION ALL
+        SELECT module, NULL, function, '"0":0', 0, 0, 0, 0, 0, hits
+        FROM private_counts WHERE recording_id = r.id AND NOT grouping.value),
     figures AS (
         SELECT place, row_line, name, '{' || group_concat(stacks) || '}' AS stacks,
                sum(self_samples) AS self_samples, sum(self_ns) AS self_ns, sum(own_ns) AS own_ns,
                sum((part = 2) * self_ns) AS prologue_ns, sum((part = 3) * self_ns) AS epilogue_ns,
                sum((part = 4) * self_ns) AS return_ns,
-               sum((part IN (2, 3) AND follows_body) * self_ns) AS skid_ns
+               sum((part IN (2, 3) AND follows_body) * self_ns) AS skid_ns, sum(calls) AS calls
         FROM hit GROUP BY place, row_line, name)
     SELECT json_group_array(json_array(
                place, row_line, name, self_samples, self_ns, own_ns,
                (SELECT sum(max(value, 0)) FROM (SELECT DISTINCT key, value FROM json_each(stacks))),
                prologue_ns, epilogue_ns, return_ns, skid_ns,
                iif(r.off_cpu, (SELECT -sum(min(value, 0))
-                               FROM (SELECT DISTINCT key, value FROM json_each(stacks))), 0)))
+                               FROM (SELECT DISTINCT key, value FROM json_each(stacks))), 0),
+               calls))
     FROM figures)) AS row;
 
 CREATE VIEW function_profile AS
 SELECT recording_id, place AS module, function, self_samples, if_time * self_ns AS self_ns,
        if_time * own_ns AS own_ns, if_time * total_ns AS total_ns,
        if_time * prologue_ns AS prologue_ns, if_time * epilogue_ns AS epilogue_ns,
-       if_time * return_ns AS return_ns, if_time * wait_ns AS wait_ns, NULL AS calls,
+       if_time * return_ns AS return_ns, if_time * wait_ns AS wait_ns, calls,
        if_time * skid_ns AS skid_ns, if_events * self_ns AS self_events,
        if_events * own_ns AS own_events, if_events * total_ns AS total_events
 FROM private_profile WHERE by_line = 0;

@@ -15,7 +15,8 @@ bool discard_recording(Session *session)
 /* False if there is nothing left of them. */
 static bool discard_samples(Session *session)
 {
-    if (session_run(session, "discard_blocks", VALUES(sql_number(SLICE_BLOCKS))) == SLICE_BLOCKS)
+    if (session_run(session, "discard_blocks", VALUES(sql_number(SLICE_BLOCKS))) == SLICE_BLOCKS ||
+        session_run(session, "discard_events", VALUES(sql_number(SLICE_BLOCKS))) == SLICE_BLOCKS)
         return true;
     int64_t tree_id = session_value(session, "next_tree", VALUES(sql_number(0)));
     if (tree_id != 0)
@@ -26,8 +27,9 @@ static bool discard_samples(Session *session)
 bool discard_slice(Session *session)
 {
     static const char *const statements[] = {
-        "discard_processes", "discard_threads", "discard_locations", "discard_files",
-        "discard_functions", "discard_code",    "discard_modules",   "discard_futexes",
+        "discard_processes", "discard_threads",   "discard_locations",
+        "discard_files",     "discard_functions", "discard_code",
+        "discard_modules",   "discard_futexes",   "discard_probes",
     };
     int64_t own_id = session->recording_id;
     session->recording_id = session_value(session, "first_discarded", NO_VALUES);

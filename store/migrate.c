@@ -5,12 +5,13 @@
 
 EMBED_TEXT(schema_001, "schema/001_tables.sql");
 EMBED_TEXT(schema_002, "schema/002_waits.sql");
+EMBED_TEXT(schema_003, "schema/003_probes.sql");
 EMBED_TEXT(schema_views, "schema/views.sql");
 EMBED_TEXT(drop_views_sql, "store/sql/drop_views.sql");
 
 const Schema *schema_current(void)
 {
-    static const char *const migrations[] = {schema_001, schema_002};
+    static const char *const migrations[] = {schema_001, schema_002, schema_003};
     static const Schema schema = {migrations, G_N_ELEMENTS(migrations), schema_views};
     return &schema;
 }

@@ -2,12 +2,15 @@
 
 #include "common/clock.h"
 #include "store/catalog.h"
+#include "store/event_log.h"
 #include "store/tally.h"
 #include "store/writer_internal.h"
 
 /* How much may wait for a commit before samples are turned away. */
 #define WAITING_BYTES_OF_RECORD ((size_t)128 << 20)
 #define WAITING_BYTES_OF_CONTINUOUS ((size_t)48 << 20)
+/* Events are turned away sooner, so that they do not crowd out the samples. */
+#define WAITING_BYTES_FOR_EVENTS (WAITING_BYTES_OF_RECORD / 2)
 /* Writing this much takes some tens of milliseconds. */
 #define LADEN_BYTES ((size_t)2 << 20)
 /* A flush may always hold this much, so a store that named recordings fill still gets stacks. */
@@ -18,6 +21,7 @@
 struct RecordingWriter {
     Catalog *catalog;
     Tally *tally;
+    EventLog *events;
     GArray *locations; /* of the sample at hand */
     NewLocationHandler handler;
     void *context;
@@ -60,6 +64,7 @@ static RecordingWriter *start(Store *store, const RecordingInfo *info, bool cont
     RecordingWriter *writer = g_new0(RecordingWriter, 1);
     writer->catalog = g_steal_pointer(&catalog);
     writer->tally = tally_new(continuous, period_ns);
+    writer->events = event_log_new(writer->catalog);
     writer->locations = g_array_new(false, false, sizeof(int64_t));
     writer->handler = handler;
     writer->context = context;
@@ -93,6 +98,7 @@ void recording_writer_free(RecordingWriter *writer)
     if (writer->catalog->continuous)
         writer->catalog->store->continuous_writer = NULL;
     tally_free(writer->tally);
+    event_log_free(writer->events);
     g_array_unref(writer->locations);
     catalog_unref(writer->catalog);
     g_free(writer);
@@ -161,6 +167,23 @@ void recording_writer_add_sample(RecordingWriter *writer, const Sample *sample)
     tally_add(writer->tally, sample, writer->locations, thread_id);
     if (sample->futex)
         add_futex(writer, sample, thread_id);
+}
+
+uint32_t recording_writer_add_probe(RecordingWriter *writer, const ProbeSite *site,
+                                    const char *module)
+{
+    return event_log_add_probe(writer->events, site, module);
+}
+
+void recording_writer_add_event(RecordingWriter *writer, const ProbeEvent *event)
+{
+    event_log_add(writer->events, event, waiting_bytes(writer) < WAITING_BYTES_FOR_EVENTS);
+}
+
+void recording_writer_set_hits(RecordingWriter *writer, uint32_t probe, uint64_t hits,
+                               int64_t cost_each_ns)
+{
+    event_log_set_hits(writer->events, probe, hits, cost_each_ns);
 }
 
 void recording_writer_add_lost_wait(RecordingWriter *writer, int64_t wait_ns)
@@ -245,6 +268,7 @@ bool recording_writer_commit(RecordingWriter *writer, Session *session, int64_t 
                              GError **error)
 {
     catalog_write(writer->catalog, session);
+    event_log_write(writer->events, session);
     tally_write(writer->tally, session, now_ns);
     if (writer->lost_wait_ns)
         session_run(session, "add_lost_wait", VALUES(sql_number(writer->lost_wait_ns)));
@@ -252,6 +276,7 @@ bool recording_writer_commit(RecordingWriter *writer, Session *session, int64_t 
         return false;
     writer->lost_wait_ns = 0;
     catalog_committed(writer->catalog);
+    event_log_committed(writer->events);
     tally_committed(writer->tally);
     writer->committed_ns = now_ns;
     return true;

@@ -10,12 +10,13 @@ EMBED_TEXT(discard_sql, "store/sql/discard.sql");
 EMBED_TEXT(retention_sql, "store/sql/retention.sql");
 EMBED_TEXT(collection_sql, "store/sql/collection.sql");
 EMBED_TEXT(block_sql, "store/sql/block.sql");
+EMBED_TEXT(probes_sql, "store/sql/probes.sql");
 
 /* A statement follows the line "-- name: NAME", and ends at its semicolon. */
 static const char *find_text(const char *name)
 {
-    static const char *const files[] = {catalog_sql,   recording_sql,  discard_sql,
-                                        retention_sql, collection_sql, block_sql};
+    static const char *const files[] = {catalog_sql,    recording_sql, discard_sql, retention_sql,
+                                        collection_sql, block_sql,     probes_sql};
     g_autofree char *marker = g_strdup_printf("-- name: %s\n", name);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         const char *text = strstr(files[i], marker);

@@ -182,6 +182,7 @@ static void add_thread(Profile *profile, sqlite3_stmt *row)
         .argv = text_at(profile, row, 6),
         .unit = text_at(profile, row, 7),
         .run = sqlite3_column_int64(row, 8),
+        .process_end_ns = sqlite3_column_int64(row, 9),
         .host = intern(profile, profile->source->recording->host),
     };
     append(profile, TABLE_THREAD, sqlite3_column_int64(row, 0), profile->threads, &thread);

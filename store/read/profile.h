@@ -51,6 +51,7 @@ typedef struct {
     int64_t process_id; /* as the views show it */
     uint32_t pid;       /* this and tid are 0 where ageing has dropped them */
     uint32_t tid;
+    int64_t process_end_ns; /* at its exit or next exec; 0 if it has not come to that */
     const char *comm;
     const char *process_comm;
     const char *argv;

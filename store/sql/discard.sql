@@ -21,6 +21,12 @@ PRAGMA incremental_vacuum(256);
 -- name: discard_blocks
 DELETE FROM block WHERE recording_id = ?1 LIMIT ?2;
 
+-- name: discard_events
+DELETE FROM event_block WHERE recording_id = ?1 LIMIT ?2;
+
+-- name: discard_probes
+DELETE FROM probe WHERE recording_id = ?1 LIMIT ?2;
+
 -- name: discard_futexes
 DELETE FROM futex WHERE recording_id = ?1 LIMIT ?2;
 

@@ -3,4 +3,5 @@ SELECT group_concat('DROP VIEW ' || name, ';')
 FROM sqlite_schema
 WHERE type = 'view'
   AND (name GLOB 'private_*' OR name IN ('recordings', 'processes', 'modules', 'samples',
-                                         'stack_frames', 'function_profile', 'line_profile'))
+                                         'stack_frames', 'function_profile', 'line_profile',
+                                         'probes', 'events', 'spans'))

@@ -154,6 +154,14 @@ RecordingWriter *scratch_record(Store *store, const char *name, int64_t start_ns
     return latest_writer;
 }
 
+RecordingWriter *scratch_record_off_cpu(Store *store)
+{
+    RecordingInfo info = info_at(NULL, SCRATCH_START_NS);
+    info.off_cpu = true;
+    assert_succeeds(latest_writer = recording_writer_new(store, &info, answer, NULL, &error));
+    return latest_writer;
+}
+
 RecordingWriter *scratch_continue(Store *store, int64_t now_ns)
 {
     RecordingInfo info = info_at(NULL, now_ns);

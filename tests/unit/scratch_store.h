@@ -65,6 +65,7 @@ void assert_store_is_sound(const ScratchStore *scratch);
 /* Writers at SCRATCH_PERIOD_NS. Address N is at once answered as line N of function "fN" in "a.c".
  * Samples for them go through scratch_sample(), or to the one that was made last. */
 RecordingWriter *scratch_record(Store *store, const char *name, int64_t start_ns);
+RecordingWriter *scratch_record_off_cpu(Store *store); /* from SCRATCH_START_NS */
 RecordingWriter *scratch_continue(Store *store, int64_t now_ns);
 
 /* A finished recording of that many samples, each with a stack of its own. Gives its id. */

@@ -37,11 +37,16 @@ LIMIT 1;
 
 SELECT 'recording ' || id || ' does not add up' FROM recording AS r
 WHERE (samples, cpu_ns) != (SELECT coalesce(sum(count), 0), coalesce(sum(weight), 0)
-                            FROM private_samples WHERE recording_id = r.id)
+                            FROM private_samples WHERE recording_id = r.id AND state = 0)
    OR (samples, cpu_ns, truncated, kernel_only)
       != (SELECT coalesce(sum(samples), 0), coalesce(sum(samples * r.period_ns + extra_ns), 0),
                  total(truncated), total(kernel_only)
-          FROM block WHERE recording_id = r.id);
+          FROM block WHERE recording_id = r.id AND state = 0);
+
+SELECT 'a probe does not add up' FROM probes AS p
+WHERE stored != (SELECT count(tid) FROM events
+                 WHERE recording_id = p.recording_id AND probe_id = p.probe_id)
+LIMIT 1;
 
 SELECT 'a block does not add up' FROM block AS b
 WHERE (entry_count, samples)

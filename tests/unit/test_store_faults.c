@@ -1,5 +1,5 @@
 /* Fails the Nth write to the disk, for every N, in three ways. */
-#include "tests/unit/scratch_store.h"
+#include "tests/unit/scratch_events.h"
 
 #include <errno.h>
 #include <sys/wait.h>
@@ -68,7 +68,9 @@ static void record_twice(Store *store)
     g_autoptr(RecordingWriter) writer = NULL;
     persist((writer = recording_writer_new(store, &info, NULL, NULL, &error)));
     scratch_sample(writer, LATER, 1, STACK(2, 1));
+    scratch_event(writer, HOUR_NS, 100, scratch_probe(writer, PROBE_SPAN_START, "a", 1));
     persist(recording_writer_flush(writer, LATER, &error));
+    scratch_event(writer, HOUR_NS + 1, 100, scratch_probe(writer, PROBE_SPAN_END, "a", 2));
     scratch_sample(writer, LATER + 1, 1, STACK(3, 1));
     persist(recording_writer_finish(writer, LATER + 1, 0, &error));
 }

@@ -52,7 +52,7 @@ TEST(a_missing_store_is_created_only_on_request)
     assert_refused(store_open(scratch->path, STORE_READ, &error), "is empty");
     scratch_store_reopen(scratch);
     assert_query(scratch, "PRAGMA journal_mode; PRAGMA user_version; PRAGMA auto_vacuum",
-                 "wal\n2\n2");
+                 "wal\n3\n2");
 }
 
 TEST(a_file_that_is_no_database_stays_as_it_was)
