@@ -125,21 +125,24 @@ static __always_inline WaiterPhase hold_or_send(Waiter *waiter, Walk *walk)
     return WAITER_HOLDS_STACK;
 }
 
-static __always_inline void leave_cpu(void *context, struct task_struct *task, bool is_blocked)
+/* Gives the time of the switch, or 0 if it did not need that. As in the kernel's own accounts, what
+ * the switch costs from here on is the next thread's time. */
+static __always_inline __u64 leave_cpu(void *context, struct task_struct *task, bool is_blocked)
 {
     Waiter *waiter = find_waiter(task);
     if (waiter)
         waiter->phase = WAITER_RUNS;
     __u32 pid = waiter || target.pid_count == 0 ? watched_pid(task) : 0;
     if (pid == 0)
-        return;
+        return 0;
+    __u64 now_ns = bpf_ktime_get_ns();
     if (!waiter)
         waiter = add_waiter(task);
     Walk *walk = this_cpus_walk();
     if (!waiter || !walk)
-        return;
+        return now_ns;
 
-    begin_sample(&walk->sample, waiter, task, pid, bpf_ktime_get_ns());
+    begin_sample(&walk->sample, waiter, task, pid, now_ns);
     add_current_stack(context, walk, true);
     WaiterPhase phase = hold_or_send(waiter, walk);
     FutexUse *futex = &waiter->wait.futex;
@@ -147,8 +150,9 @@ static __always_inline void leave_cpu(void *context, struct task_struct *task, b
     if (futex->owner_offset != ~0U)
         bpf_probe_read_user(&futex->owner_tid, sizeof futex->owner_tid,
                             (void *)(futex->address + futex->owner_offset));
-    begin_wait(waiter, is_blocked, bpf_ktime_get_ns());
+    begin_wait(waiter, is_blocked, now_ns);
     waiter->phase = phase;
+    return now_ns;
 }
 
 /* False if the ring is full. */
@@ -161,14 +165,14 @@ static __always_inline bool send_held_stack(Waiter *waiter, __u64 now_ns)
            bpf_ringbuf_output(&ring, &waiter->sample, size_bytes, BPF_RB_NO_WAKEUP) == 0;
 }
 
-static __always_inline void enter_cpu(struct task_struct *task)
+static __always_inline void enter_cpu(struct task_struct *task, __u64 now_ns)
 {
     Waiter *waiter = find_waiter(task);
     if (!waiter || waiter->phase == WAITER_RUNS)
         return;
     bool holds_stack = waiter->phase != WAITER_SENT_STACK;
     waiter->phase = WAITER_RUNS;
-    __u64 now_ns = waiter->resumed_ns = bpf_ktime_get_ns();
+    waiter->resumed_ns = now_ns = now_ns ?: bpf_ktime_get_ns();
     WaitRecord *wait = &waiter->wait;
     /* A thread that is about to block stays runnable if a signal is pending, and is never woken. */
     __u64 woken_ns = waiter->woken_ns > wait->start_ns ? waiter->woken_ns : wait->start_ns;
@@ -194,12 +198,12 @@ int on_switch(__u64 *arguments)
     __u32 state = arguments[3];
     if (is_stopped)
         return 0;
-    __u64 key = (__u64)leaving;
+    __u64 key = (__u64)leaving, now_ns = 0;
     if (state & TASK_DEAD)
         bpf_map_delete_elem(&waiters, &key);
     else
-        leave_cpu(arguments, leaving, state != 0 && !is_preempted);
-    enter_cpu(entering);
+        now_ns = leave_cpu(arguments, leaving, state != 0 && !is_preempted);
+    enter_cpu(entering, now_ns);
     return 0;
 }
 
