@@ -166,6 +166,7 @@ GArray *filters_list(const Filters *filters, const Mining *mining)
         g_autofree char *value = value_of(filters, kind);
         list_values(list, kinds[kind].option, (const char *[]){value, NULL});
     }
+    list_values(list, "span", (const char *[]){filters->span, NULL});
     list_values(list, "focus", mining->focus);
     list_values(list, "exclude", mining->exclude);
     list_values(list, "charge", mining->charge);

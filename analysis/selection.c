@@ -1,7 +1,9 @@
 #include "analysis/selection.h"
 
+#include "analysis/event_names.h"
 #include "analysis/filters.h"
 #include "analysis/names.h"
+#include "analysis/span_filter.h"
 #include "common/clock.h"
 #include "common/error.h"
 #include "common/quote.h"
@@ -100,15 +102,25 @@ static bool has_what_was_asked(const SelectionRequest *request, const Profile *p
            (!request->has_subject || request->has_subject(profile, request->subject));
 }
 
-static bool has_events(const SelectionRequest *request, const Probes *probes)
+typedef enum {
+    EVENTS_LACKING,
+    EVENTS_OF_OTHER_NAMES,
+    EVENTS_AS_ASKED,
+} EventMatch;
+
+static EventMatch match_events(const Probes *probes, const char *name, unsigned roles)
 {
-    for (uint32_t i = 1; i < probes->probes->len; i++) {
-        const Probe *probe = probes_probe(probes, i);
-        if (request->event_roles >> probe->role & 1 && probe->hits &&
-            (!request->event_name || g_str_equal(request->event_name, probe->name)))
-            return true;
-    }
-    return !request->event_roles;
+    if (!roles || event_hits(probes, name, roles).hits)
+        return EVENTS_AS_ASKED;
+    return event_hits(probes, NULL, roles).sites ? EVENTS_OF_OTHER_NAMES : EVENTS_LACKING;
+}
+
+static EventMatch match_request(const SelectionRequest *request, const Probes *probes)
+{
+    const char *span = request->filters.span;
+    EventMatch of_verb = match_events(probes, request->event_name, request->event_roles);
+    EventMatch of_filter = match_events(probes, span, span ? SPAN_ROLES : 0);
+    return MIN(of_verb, of_filter);
 }
 
 static TimeRange wanted_range(const SelectionRequest *request, const Recording *recording)
@@ -120,28 +132,33 @@ static TimeRange wanted_range(const SelectionRequest *request, const Recording *
     return ALL_TIME;
 }
 
-/* If no candidate has it, the first is the one to say what is missing. */
+/* If no candidate has it, the first with such events, or else the first, is the one to say what is
+ * missing. */
 static bool pick(Selection *selection, const SelectionRequest *request, GError **error)
 {
     g_autoptr(GPtrArray) candidates =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     if (!list_candidates(selection, request, candidates, error))
         return false;
+    EventMatch best = EVENTS_LACKING;
     for (unsigned i = 0; i < candidates->len; i++) {
         GPtrArray *recordings = candidates->pdata[i];
         g_autoptr(Probes) probes = probes_read(selection->store, recordings->pdata[0], error);
         if (!probes)
             return false;
-        bool may_have_it = has_states(recordings->pdata[0], request) && has_events(request, probes);
-        if (!may_have_it && i > 0)
+        EventMatch match = match_request(request, probes);
+        bool may_have_it = match == EVENTS_AS_ASKED && has_states(recordings->pdata[0], request);
+        bool is_best = i == 0 || match > best;
+        best = MAX(best, match);
+        if (!may_have_it && !is_best)
             continue;
         TimeRange range = wanted_range(request, recordings->pdata[0]);
-        ProfileQuery query = {range, selection->states, request->timed};
+        ProfileQuery query = {range, selection->states, request->timed || request->filters.span};
         g_autoptr(Profile) profile = profile_read_names(selection->store, recordings, query, error);
         if (!profile)
             return false;
         bool found = candidates->len == 1 || (may_have_it && has_what_was_asked(request, profile));
-        if (found || i == 0) {
+        if (found || is_best) {
             g_clear_pointer(&selection->profile, profile_free);
             g_clear_pointer(&selection->recordings, g_ptr_array_unref);
             g_clear_pointer(&selection->probes, probes_free);
@@ -202,19 +219,50 @@ static double measure_folded_share(const Profile *profile)
     return folded_ns / all_ns;
 }
 
-static bool read_events(Selection *selection, const SelectionRequest *request, GError **error)
+static bool read_events(Selection *selection, const SelectionRequest *request, const char *name,
+                        GError **error)
 {
     const Recording *recording = selection_recording(selection);
+    const char *span = request->filters.span;
+    if (span && !span_filter_check(span, selection->probes, name, error))
+        return false;
     if (selection->probes->probes->len == 1)
         return true;
     selection->profile->covered = (TimeRange){recording->start_ns, recording->end_ns};
-    if (!request->events)
+    if (!request->events && !span)
         return true;
     if (!probes_read_events(selection->probes, selection->store, recording, selection->profile,
                             error))
         return false;
     filters_apply_to_events(&request->filters, selection->profile, selection->probes);
     return true;
+}
+
+/* Events can do without samples, and so can a verb that is only about them. */
+static bool is_whole_without_samples(const Selection *selection, const SelectionRequest *request)
+{
+    return request->events &&
+           (selection->probes->events->len ||
+            (request->event_roles && filters_match_any(&request->filters, selection->profile)));
+}
+
+static bool apply_filters(Selection *selection, const SelectionRequest *request, const char *name,
+                          GError **error)
+{
+    Profile *profile = selection->profile;
+    const char *span = request->filters.span;
+    bool needs_samples = !is_whole_without_samples(selection, request);
+    if (!filters_apply(&request->filters, profile, name, needs_samples ? error : NULL) &&
+        needs_samples)
+        return false;
+    if (span && !span_filter_apply(span, profile, selection->probes, request->timed, name, error))
+        return false;
+    if (profile->totals->len)
+        return mining_apply(&request->mining, profile, name, error);
+    return !needs_samples || request->may_be_empty ||
+           fail(error, "--span %s leaves no samples in %s; raise --freq, or %s", span, name,
+                selection_recording(selection)->off_cpu ? "try --state all"
+                                                        : "record its waits with --off-cpu");
 }
 
 static bool read_samples(Selection *selection, const SelectionRequest *request, GError **error)
@@ -224,11 +272,9 @@ static bool read_samples(Selection *selection, const SelectionRequest *request, 
     if (!has_states(selection_recording(selection), request))
         return fail(error, "%s has only time on the CPU; record with --off-cpu%s", name,
                     request->needs_waits ? "" : ", or leave out --state");
-    if (!profile_read_totals(profile, error) || !read_events(selection, request, error))
+    if (!profile_read_totals(profile, error) || !read_events(selection, request, name, error))
         return false;
-    if (selection->probes->events->len && !filters_apply(&request->filters, profile, name, NULL))
-        return true;
-    if (!profile->totals->len)
+    if (!profile->totals->len && !is_whole_without_samples(selection, request))
         return request->may_be_empty ||
                fail_no_samples(selection, request->has_range || request->recording, error);
     if (request->own_directories && !filters_set_own(request->own_directories, profile))
@@ -236,8 +282,7 @@ static bool read_samples(Selection *selection, const SelectionRequest *request, 
                     name, request->own_directories[0]);
     if (selection_recording(selection)->continuous)
         selection->folded_share = measure_folded_share(profile);
-    if (filters_apply(&request->filters, profile, name, error) &&
-        mining_apply(&request->mining, profile, name, error))
+    if (apply_filters(selection, request, name, error))
         return true;
     if (selection->folded_share >= NOTABLE_FOLDED_SHARE)
         g_prefix_error(error,
@@ -279,6 +324,14 @@ void selection_free(Selection *selection)
     g_array_unref(selection->applied);
     g_free(selection->store_path);
     g_free(selection);
+}
+
+bool selection_require_events(const Selection *selection, const char *name, unsigned roles,
+                              GError **error)
+{
+    g_autofree char *where = selection_name(selection);
+    return event_hits(selection->probes, name, roles).sites ||
+           event_name_fail(selection->probes, name, roles, where, error);
 }
 
 char *selection_name(const Selection *selection)

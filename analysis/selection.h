@@ -13,6 +13,7 @@ typedef struct {
     const char *unit; /* ".service" may be left out */
     const char *host;
     const char *state; /* "cpu", "blocked", "runnable" or "all"; NULL is "cpu" */
+    const char *span;  /* the name of a span or a phase: see span_filter.h */
 } Filters;
 
 typedef struct {
@@ -84,6 +85,11 @@ static inline int64_t selection_calls(const Selection *selection, const char *mo
     return selection->calls_voided_by ? NOT_COUNTED
                                       : probes_calls(selection->probes, module, function);
 }
+
+/* Fails, with what there is instead, unless the recording has probes in that set of roles, and of
+ * that name if it is not NULL. */
+bool selection_require_events(const Selection *selection, const char *name, unsigned roles,
+                              GError **error);
 
 /* "recording 7" or "that stretch of the always-on profile", for messages. */
 char *selection_name(const Selection *selection);

@@ -1,9 +1,13 @@
 #include "cli/selection_options.h"
 
+#include "analysis/event_names.h"
 #include "analysis/named_code.h"
+#include "analysis/span_filter.h"
 #include "analysis/subject.h"
 #include "cli/caller.h"
+#include "cli/format.h"
 #include "cli/instant.h"
+#include "cli/screen.h"
 #include "common/clock.h"
 #include "common/error.h"
 
@@ -19,6 +23,7 @@ void selection_options_clear(SelectionOptions *options)
     g_free(options->unit);
     g_free(options->host);
     g_free(options->state);
+    g_free(options->span);
     g_strfreev(options->focus);
     g_strfreev(options->exclude);
     g_strfreev(options->charge);
@@ -70,6 +75,7 @@ GStrv selection_options_parse(char **argv, const Usage *usage, const GOptionEntr
         {"unit", 0, 0, text, &options->unit, "Only this systemd unit", "UNIT"},
         {"host", 0, 0, text, &options->host, "Only this machine", "HOST"},
         {"state", 0, 0, text, &options->state, "cpu (default), blocked, runnable or all", "STATE"},
+        {"span", 0, 0, text, &options->span, "Only the time inside this span or phase", "NAME"},
         {"focus", 0, 0, list, &options->focus, "Only stacks with this function or library", "NAME"},
         {"exclude", 0, 0, list, &options->exclude, "No stacks with this function or library",
          "NAME"},
@@ -131,6 +137,20 @@ static GStrv absolute_paths(GStrv paths)
     return absolute;
 }
 
+/* On standard error, so that it also reaches whoever exports. */
+static void warn_of_missing_spans(const Selection *selection, const char *span)
+{
+    EventHits hits = event_hits(selection->probes, span, SPAN_ROLES);
+    if (!hits.unstored)
+        return;
+    g_autofree char *share = format_rough_share(hits.unstored, hits.hits);
+    g_auto(Screen) screen = screen_open(stderr);
+    screen_say(&screen, STYLE_WARM,
+               "%s of the events of '%s' were counted instead of stored, so --span has only a part "
+               "of its time.",
+               share, span);
+}
+
 Selection *selection_options_read(const SelectionOptions *options, const char *subject,
                                   GError **error)
 {
@@ -140,9 +160,10 @@ Selection *selection_options_read(const SelectionOptions *options, const char *s
         !parse_ids("--tid", options->tids, &tids, error))
         return NULL;
     g_auto(GStrv) own = absolute_paths(options->own);
+    g_autofree char *span = options->span ? g_utf8_make_valid(options->span, -1) : NULL;
     SelectionRequest request = {
         .recording = options->recording,
-        .filters = {pids, tids, options->comm, options->unit, options->host, options->state},
+        .filters = {pids, tids, options->comm, options->unit, options->host, options->state, span},
         .mining = {(const char *const *)options->focus, (const char *const *)options->exclude,
                    (const char *const *)options->charge, options->names_may_be_absent},
         .own_directories = (const char *const *)own,
@@ -163,5 +184,8 @@ Selection *selection_options_read(const SelectionOptions *options, const char *s
     if (!parse_range(options, &request, error))
         return NULL;
     g_autofree char *path = store_path_choose(&options->store, error);
-    return path ? selection_new(path, &request, error) : NULL;
+    Selection *selection = path ? selection_new(path, &request, error) : NULL;
+    if (selection && span)
+        warn_of_missing_spans(selection, span);
+    return selection;
 }

@@ -16,6 +16,7 @@ typedef struct {
     char *unit;
     char *host;
     char *state;
+    char *span;
     GStrv focus;
     GStrv exclude;
     GStrv charge;

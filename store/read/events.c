@@ -98,8 +98,9 @@ static bool take_entry(Unpacking *unpacking, int64_t block_ns)
     event.time_ns += block_ns;
     event.thread = profile_thread_index(unpacking->profile, unpacking->recording_id, thread_id);
     event.cpu = cpu;
+    event.is_paired = !take(unpacking, ']');
     g_array_append_val(unpacking->probes->events, event);
-    return take(unpacking, ']') || take_span(unpacking, &event);
+    return !event.is_paired || take_span(unpacking, &event);
 }
 
 static bool take_block(Unpacking *unpacking, int64_t block_ns)
@@ -122,6 +123,23 @@ static int compare_spans(const void *one, const void *other)
     if (a->start_ns != b->start_ns)
         return a->start_ns < b->start_ns ? -1 : 1;
     return (a->end_ns < b->end_ns) - (a->end_ns > b->end_ns);
+}
+
+static void mark_paired_starts(Probes *probes, const Profile *profile)
+{
+    Event *first = (Event *)probes->events->data, *end = first + probes->events->len;
+    for (guint i = 0; i < probes->spans->len; i++) {
+        const Span *span = &g_array_index(probes->spans, Span, i);
+        uint32_t tid = profile_thread(profile, span->thread)->tid;
+        while (first < end && first->time_ns < span->start_ns)
+            first++;
+        for (Event *event = first; event < end && event->time_ns == span->start_ns; event++)
+            if (!event->is_paired && event->probe == span->probe &&
+                profile_thread(profile, event->thread)->tid == tid) {
+                event->is_paired = true;
+                break;
+            }
+    }
 }
 
 static void find_phases(Probes *probes, const Recording *recording, const Profile *profile)
@@ -171,6 +189,7 @@ bool probes_read_events(Probes *probes, Store *store, const Recording *recording
                     recording->id);
     g_array_sort(probes->events, compare_events);
     g_array_sort(probes->spans, compare_spans);
+    mark_paired_starts(probes, profile);
     find_phases(probes, recording, profile);
     return true;
 }

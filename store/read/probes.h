@@ -44,8 +44,9 @@ typedef struct {
     int64_t time_ns;
     uint32_t probe;
     uint32_t thread;
-    uint32_t cpu;
-    uint32_t values; /* the first of its probe's value_count */
+    uint32_t cpu : 31;
+    bool is_paired : 1; /* it is the start or the end of a span that has both */
+    uint32_t values;    /* the first of its probe's value_count */
 } Event;
 
 /* A span, or a phase. A phase lasts until its process's next, or the process's or recording's end;

@@ -1,0 +1,11 @@
+/* The values that an event carries. `first` is an Event's or a Span's index of them. */
+#pragma once
+
+#include "cli/table.h"
+#include "store/read/probes.h"
+
+/* "bytes=512 ratio=0.25 flags=?", printable. A new string. */
+char *event_values_text(const Probes *probes, uint32_t probe, uint32_t first);
+
+/* An object. What is unknown is null, and what JSON's numbers cannot hold is a string. */
+json_t *event_values_json(const Probes *probes, uint32_t probe, uint32_t first);

@@ -1,0 +1,17 @@
+/* What a reader must know about a recording's probes: their cost, and the events that are missing.
+ */
+#pragma once
+
+#include "cli/table.h"
+#include "store/read/probes.h"
+
+/* A line for the estimated cost, unless it is under `least_share` of the CPU time, and one if
+ * events were counted instead of stored. Nothing for a recording whose probes were never hit. */
+void probe_notes_print(const Screen *screen, const Recording *recording, const Probes *probes,
+                       double least_share);
+
+/* An array with each probe's place, hits, stored events and cost. */
+json_t *probes_json(const Probes *probes);
+
+/* Four digits, down to nanoseconds: "414.6 µs", "1.808 ms", "2 ms". A new string. */
+char *format_fine_duration(int64_t duration_ns);
