@@ -1,5 +1,6 @@
 #include "analysis/findings/causes.h"
 
+#include "analysis/classifier.h"
 #include "analysis/names.h"
 
 #include <inttypes.h>
@@ -15,7 +16,7 @@ static const char *const user_patterns[CAUSE_COUNT] = {
     [CAUSE_GPROF] = "_?mcount|__mcount_internal|__fentry__",
     [CAUSE_LINKING] = "_dl_runtime_resolve\\w*|_dl_fixup",
     [CAUSE_LOCKING] = "_*(GI_+)?pthread_((mutex|spin|rwlock)_\\w*lock|cond_(\\w*wait|signal|"
-                      "broadcast))\\w*(@.*)?|std::(lock_guard<|(unique|scoped|shared)_lock<|"
+                      "broadcast))\\w*|std::(lock_guard<|(unique|scoped|shared)_lock<|"
                       "\\w*mutex::|condition_variable::).*",
     [CAUSE_FLUSHING] =
         "std::(endl|flush)<.*|std::(ostream|basic_ostream<.*>)::flush|(__GI_)?(_IO_)?fflush",
@@ -42,49 +43,10 @@ typedef struct {
     bool has_scope; /* as C++'s and Rust's containers have */
 } Sign;
 
-typedef struct {
-    GRegex *regexes[CAUSE_COUNT];
-    GHashTable *known; /* a function's name to its cause */
-} Classifier;
-
-static Classifier classifier_new(const char *const *patterns)
-{
-    Classifier classifier = {.known = g_hash_table_new(NULL, NULL)};
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        if (!patterns[cause])
-            continue;
-        g_autofree char *whole = g_strdup_printf("^(%s)(@plt|\\.\\w.*)?$", patterns[cause]);
-        classifier.regexes[cause] = g_regex_new(whole, G_REGEX_RAW, 0, NULL);
-    }
-    return classifier;
-}
-
-static void classifier_clear(Classifier *classifier)
-{
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-        g_clear_pointer(&classifier->regexes[cause], g_regex_unref);
-    g_hash_table_unref(classifier->known);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Classifier, classifier_clear)
-
-static Cause classify(Classifier *classifier, const char *function)
-{
-    void *known = NULL;
-    if (!function || g_hash_table_lookup_extended(classifier->known, function, NULL, &known))
-        return GPOINTER_TO_UINT(known);
-    Cause found = CAUSE_NONE;
-    for (Cause cause = 0; cause < CAUSE_COUNT && !found; cause++)
-        if (classifier->regexes[cause] &&
-            g_regex_match(classifier->regexes[cause], function, 0, NULL))
-            found = cause;
-    g_hash_table_insert(classifier->known, (char *)function, GUINT_TO_POINTER(found));
-    return found;
-}
-
 static Sign *read_signs(const Profile *profile)
 {
-    g_auto(Classifier) user = classifier_new(user_patterns);
-    g_auto(Classifier) kernel = classifier_new(kernel_patterns);
+    g_auto(Classifier) user = classifier_make(user_patterns, CAUSE_COUNT);
+    g_auto(Classifier) kernel = classifier_make(kernel_patterns, CAUSE_COUNT);
     Sign *signs = g_new0(Sign, profile->frames->len);
     for (uint32_t i = 1; i < profile->frames->len; i++) {
         const ProfileFrame *frame = profile_frame(profile, i);
@@ -95,7 +57,7 @@ static Sign *read_signs(const Profile *profile)
             continue;
         sign->in_kernel = g_str_equal(module, "[kernel]");
         sign->in_loader = g_str_has_prefix(name_base(module), "ld-linux");
-        sign->cause = classify(sign->in_kernel ? &kernel : &user, frame->function);
+        sign->cause = classifier_find(sign->in_kernel ? &kernel : &user, frame->function);
         const char *name = frame->function ?: "";
         sign->has_scope = strstr(name, "::");
         sign->is_standard = g_str_has_prefix(name, "std::");

@@ -1,0 +1,129 @@
+#include "analysis/locks/holds.h"
+
+#include "common/clock.h"
+
+#include <linux/futex.h>
+
+/* A wait ends this soon after the wake that was for it. */
+#define MOST_WAKE_DELAY_NS NS_PER_MS
+
+static const Step *nth(GPtrArray *steps, unsigned index)
+{
+    return steps->pdata[index];
+}
+
+static void add_hold(GArray *holds, Hold hold)
+{
+    if (hold.start_ns < hold.end_ns)
+        g_array_append_val(holds, hold);
+}
+
+static void add_released(const Steps *steps, const Queue *queue, GArray *holds)
+{
+    g_autoptr(GHashTable) last_waits = g_hash_table_new(NULL, NULL);
+    int64_t previous_ns = INT64_MIN;
+    for (unsigned i = 0, seen = 0; i < queue->wakes->len; i++) {
+        const Step *wake = nth(queue->wakes, i);
+        int64_t marked_ns = wake->start_ns;
+        for (; seen < queue->waits->len && nth(queue->waits, seen)->start_ns <= wake->start_ns;
+             seen++) {
+            Step *wait = queue->waits->pdata[seen];
+            marked_ns = MIN(marked_ns, wait->start_ns);
+            g_hash_table_insert(last_waits, GUINT_TO_POINTER(wait->thread), wait);
+        }
+        const Step *own = g_hash_table_lookup(last_waits, GUINT_TO_POINTER(wake->thread));
+        if (own && step_resumed_ns(own) >= previous_ns)
+            marked_ns = step_resumed_ns(own);
+        /* The wait that marked it may have been left out. */
+        if (step_stands_for(wake) > 1 || (queue->is_thinned && marked_ns >= wake->start_ns))
+            marked_ns = previous_ns;
+        add_hold(holds, (Hold){MAX(marked_ns, wake->futex->call.since_ns), wake->start_ns,
+                               step_thread(steps, wake), wake});
+        previous_ns = wake->start_ns;
+    }
+}
+
+/* Whether a wake during the wait would be known. One from another process would not. */
+static bool would_show_wakes(const Steps *steps, const Queue *queue, const Step *wait)
+{
+    return wait->futex && (wait == step_thread(steps, wait)->last_blocked ||
+                           (!queue->is_thinned && wait->futex->call.operation & FUTEX_PRIVATE_FLAG));
+}
+
+static const StepThread *find_owner(const Steps *steps, const Step *wait)
+{
+    uint32_t tid = wait->futex && wait->kind == WAIT_MUTEX ? wait->futex->call.owner_tid : 0;
+    int64_t process_id = step_thread(steps, wait)->names->process_id;
+    return tid ? steps_find_thread(steps, process_id, tid & FUTEX_TID_MASK) : NULL;
+}
+
+/* A wait without a wake timed out, or outlasted the recording. */
+static void add_owners(const Steps *steps, const Queue *queue, GArray *holds)
+{
+    for (unsigned i = 0, next = 0; i < queue->waits->len; i++) {
+        const Step *wait = nth(queue->waits, i);
+        while (next < queue->wakes->len && nth(queue->wakes, next)->start_ns < wait->start_ns)
+            next++;
+        if (next < queue->wakes->len && nth(queue->wakes, next)->start_ns <= step_resumed_ns(wait))
+            continue;
+        const StepThread *owner = find_owner(steps, wait);
+        if (owner && would_show_wakes(steps, queue, wait))
+            add_hold(holds, (Hold){wait->start_ns, step_end_ns(wait), owner, NULL});
+    }
+}
+
+/* The thread that the last wake was for, if it did not block again, has had the lock since. */
+static void add_heir(const Steps *steps, const Queue *queue, GArray *holds)
+{
+    int64_t wake_ns = nth(queue->wakes, queue->wakes->len - 1)->start_ns, end_ns = wake_ns;
+    const Step *heir = NULL;
+    unsigned i = 0;
+    for (; i < queue->waits->len && nth(queue->waits, i)->start_ns <= wake_ns; i++) {
+        const Step *wait = nth(queue->waits, i);
+        if (would_show_wakes(steps, queue, wait))
+            end_ns = MAX(end_ns, step_end_ns(wait));
+        if (step_end_ns(wait) >= wake_ns && (!heir || step_end_ns(wait) < step_end_ns(heir)))
+            heir = wait;
+    }
+    if (!heir || heir->kind == WAIT_RWLOCK || step_end_ns(heir) > wake_ns + MOST_WAKE_DELAY_NS)
+        return;
+    for (; i < queue->waits->len; i++)
+        if (nth(queue->waits, i)->thread == heir->thread)
+            end_ns = MIN(end_ns, nth(queue->waits, i)->start_ns);
+    add_hold(holds, (Hold){step_resumed_ns(heir), end_ns, step_thread(steps, heir), NULL});
+}
+
+static int compare_holds(const void *left, const void *right)
+{
+    return ORDER(((const Hold *)left)->start_ns, ((const Hold *)right)->start_ns);
+}
+
+/* Several waits may tell of one hold. Where they disagree, the later knows better. */
+static void keep_apart(GArray *holds)
+{
+    g_array_sort(holds, compare_holds);
+    Hold *all = (Hold *)holds->data;
+    unsigned kept = MIN(holds->len, 1);
+    for (unsigned i = 1; i < holds->len; i++) {
+        Hold *last = &all[kept - 1];
+        if (all[i].start_ns >= last->end_ns || all[i].thread != last->thread) {
+            last->end_ns = MIN(last->end_ns, all[i].start_ns);
+            all[kept++] = all[i];
+        } else if (all[i].end_ns > last->end_ns) {
+            last->end_ns = all[i].end_ns;
+            last->wake = all[i].wake;
+        }
+    }
+    g_array_set_size(holds, kept);
+}
+
+GArray *holds_find(const Steps *steps, const Queue *queue)
+{
+    GArray *holds = g_array_new(false, false, sizeof(Hold));
+    add_released(steps, queue, holds);
+    add_owners(steps, queue, holds);
+    if (queue->wakes->len && !queue->is_thinned)
+        add_heir(steps, queue, holds);
+    keep_apart(holds);
+    return holds;
+}
