@@ -9,17 +9,43 @@
 
 #define INDENT "   "
 
+static bool has_waits(const Selection *selection)
+{
+    return weight_states(selection) != STATES_CPU;
+}
+
+static void print_places(const Screen *screen, const Selection *selection, const Finding *finding)
+{
+    CallTree scale = *selection->tree;
+    if (has_waits(selection)) {
+        scale.weight_ns = finding->whole_ns;
+        scale.samples = finding->whole_ns / selection_recording(selection)->period_ns + 1;
+    }
+    hot_spots_print_places(screen, &scale, finding->places);
+}
+
+static void print_whole(const Screen *screen, const Selection *selection, const Finding *finding)
+{
+    g_autofree char *whole = format_duration(finding->whole_ns);
+    if (finding->whole_ns < selection->tree->weight_ns - selection->tree->weight_ns / 100)
+        screen_say(screen, STYLE_FAINT,
+                   "Shares are of the %s in which threads ran or were held up, and not idle.",
+                   whole);
+}
+
 static void print_finding(const Screen *screen, const Selection *selection, const Finding *finding,
                           unsigned number)
 {
-    g_autofree char *share = format_rough_share(finding->weight_ns, selection->tree->weight_ns);
+    g_autofree char *share = format_rough_share(finding->weight_ns, finding->whole_ns);
     g_autofree char *weight = weight_format(selection_recording(selection), finding->weight_ns);
     fputc('\n', screen->stream);
-    if (finding->is_caveat)
+    if (finding->is_caveat && !finding->whole_ns)
+        screen_say(screen, STYLE_WARM, "Caveat: %s", finding->title);
+    else if (finding->is_caveat)
         screen_say(screen, STYLE_WARM, "Caveat: %s (affects %s)", finding->title, share);
     else
         screen_say(screen, STYLE_STRONG, "%u. %s: %s, %s", number, finding->title, share, weight);
-    hot_spots_print_places(screen, selection->tree, finding->places);
+    print_places(screen, selection, finding);
     screen_say(screen, STYLE_PLAIN, INDENT "Evidence: %s", finding->evidence);
     screen_say(screen, STYLE_PLAIN, INDENT "Remedy: %s", finding->remedy);
 }
@@ -28,7 +54,7 @@ static void print_text(const Selection *selection, GPtrArray *findings, bool is_
 {
     const Recording *recording = selection_recording(selection);
     g_auto(Screen) screen = screen_open_paged();
-    g_autofree char *detail = weight_format_total(recording, selection->tree->weight_ns);
+    g_autofree char *detail = selection_total(selection);
     describe_selection(&screen, selection, NULL, detail);
     if (is_charged)
         screen_say(&screen, STYLE_WARM,
@@ -43,10 +69,30 @@ static void print_text(const Selection *selection, GPtrArray *findings, bool is_
     else if (!has_cost)
         screen_say(&screen, STYLE_PLAIN,
                    "Nothing stands out among the costs that explain knows%s. To see where the time "
-                   "went, run profctl report --by line.",
-                   findings->len ? ", but mind the caveats" : "");
+                   "went, run profctl report --by line%s.",
+                   findings->len ? ", but mind the caveats" : "",
+                   has_waits(selection) ? " --state all" : "");
+    if (findings->len)
+        print_whole(&screen, selection, findings->pdata[0]);
     for (unsigned i = 0; i < findings->len; i++)
         print_finding(&screen, selection, findings->pdata[i], i + 1);
+}
+
+/* Only filters on a recording with waits need the time of every sample. */
+static Selection *read_selection(SelectionOptions *options, GError **error)
+{
+    options->states = STATES_WALL;
+    options->may_be_empty = true;
+    g_autoptr(Selection) selection = selection_options_read(options, NULL, error);
+    if (!selection)
+        return NULL;
+    options->timed = has_waits(selection) && selection->applied->len;
+    if (!selection->tree->samples) {
+        g_autoptr(GPtrArray) findings = explanation_find(selection, NULL);
+        options->may_be_empty = findings->len;
+    }
+    return options->timed || !options->may_be_empty ? selection_options_read(options, NULL, error)
+                                                    : g_steal_pointer(&selection);
 }
 
 int verb_explain(int argc G_GNUC_UNUSED, char **argv, GError **error)
@@ -54,7 +100,8 @@ int verb_explain(int argc G_GNUC_UNUSED, char **argv, GError **error)
     static const Usage usage = {
         .operands = "",
         .summary = "Says in plain words what takes the time and what to do about it, largest\n"
-                   "first. No sample is in two findings, so their shares add up.\n\n"
+                   "first. No sample is in two findings, so their shares add up. A recording\n"
+                   "with --off-cpu also shows waiting for locks, for I/O and for a CPU.\n\n"
                    "Caveats follow: what keeps the profile from saying more.",
         .examples = "Examples:\n  profctl explain\n  profctl explain --since -1h --unit nginx\n",
     };
@@ -63,7 +110,7 @@ int verb_explain(int argc G_GNUC_UNUSED, char **argv, GError **error)
     g_auto(GStrv) operands = selection_options_parse(argv, &usage, entries, &options, error);
     if (!operands)
         return 2;
-    g_autoptr(Selection) selection = selection_options_read(&options, NULL, error);
+    g_autoptr(Selection) selection = read_selection(&options, error);
     if (!selection)
         return 1;
 

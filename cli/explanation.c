@@ -3,15 +3,20 @@
 #include "analysis/names.h"
 #include "cli/format.h"
 #include "cli/line_texts.h"
+#include "common/log.h"
 
 #define MOST_IN_BRIEF 2
 
 GPtrArray *explanation_find(const Selection *selection, const char *const *source_directories)
 {
     g_autoptr(LineTexts) texts = line_texts_new(selection, source_directories);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Locks) locks = steps_can_be_read(selection) ? locks_new(selection, &error) : NULL;
+    if (error)
+        log_message("the findings leave out waits: %s", error->message);
     return findings_new(&(FindingsRequest){
-        .tree = selection->tree,
-        .counts_time = recording_counts_time(selection_recording(selection)),
+        .selection = selection,
+        .locks = locks,
         .line_text = line_texts_get,
         .context = texts,
     });
@@ -35,12 +40,12 @@ json_t *explanation_json(const Profile *profile, GPtrArray *findings)
         for (unsigned j = 0; j < finding->places->len; j++)
             json_array_append_new(
                 places, place_json(profile, &g_array_index(finding->places, FindingPlace, j)));
-        json_array_append_new(list, json_pack("{ss sb sI so so so so}", "kind", finding->kind,
-                                              "caveat", finding->is_caveat, "weight_ns",
-                                              (json_int_t)finding->weight_ns, "title",
-                                              json_text(finding->title), "evidence",
-                                              json_text(finding->evidence), "remedy",
-                                              json_text(finding->remedy), "places", places));
+        json_array_append_new(
+            list, json_pack("{ss sb sI sI so so so so}", "kind", finding->kind, "caveat",
+                            finding->is_caveat, "weight_ns", (json_int_t)finding->weight_ns,
+                            "whole_ns", (json_int_t)finding->whole_ns, "title",
+                            json_text(finding->title), "evidence", json_text(finding->evidence),
+                            "remedy", json_text(finding->remedy), "places", places));
     }
     return list;
 }
@@ -51,7 +56,7 @@ void explanation_print_brief(const Screen *screen, const Selection *selection)
     g_autoptr(GString) list = g_string_new(NULL);
     for (unsigned i = 0; i < MIN(findings->len, MOST_IN_BRIEF); i++) {
         const Finding *finding = findings->pdata[i];
-        g_autofree char *share = format_rough_share(finding->weight_ns, selection->tree->weight_ns);
+        g_autofree char *share = format_rough_share(finding->weight_ns, finding->whole_ns);
         if (!finding->is_caveat)
             g_string_append_printf(list, "%s%c%s (%s)", i ? ", " : "",
                                    g_ascii_tolower(finding->title[0]), finding->title + 1, share);

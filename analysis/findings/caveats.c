@@ -3,8 +3,31 @@
 #include "analysis/findings/finder.h"
 #include "analysis/names.h"
 #include "analysis/overhead.h"
+#include "common/clock.h"
 
 #include <inttypes.h>
+
+/* Starting and ending a run takes some time off the CPU. */
+#define MOST_IDLE_START_NS (100 * NS_PER_MS)
+
+void find_unseen_waits(Inquiry *inquiry)
+{
+    const Recording *recording = inquiry->recording;
+    int64_t wall_ns = recording->end_ns - recording->start_ns;
+    int64_t idle_ns = wall_ns - MAX(recording->cpu_ns, recording->kernel_cpu_ns);
+    if (recording->off_cpu || recording->continuous || !recording_counts_time(recording) ||
+        inquiry->request->selection->applied->len ||
+        idle_ns <= MAX(wall_ns / 2, MOST_IDLE_START_NS * recording->runs))
+        return;
+    Finding *finding = inquiry_add(inquiry, "mostly_off_cpu", inquiry->whole_ns);
+    finding->is_caveat = true;
+    finding->title = g_strdup("The target was mostly off the CPU");
+    finding->evidence = g_strdup_printf(
+        "For at least %" PRId64 "%% of the time none of its threads ran, and waits were not "
+        "recorded.",
+        100 * idle_ns / wall_ns);
+    finding->remedy = g_strdup("Record again with --off-cpu, to see what it waits for.");
+}
 
 void find_too_few_samples(Inquiry *inquiry)
 {

@@ -1,10 +1,13 @@
 #include "analysis/findings/finder.h"
 
 #include "analysis/names.h"
+#include "common/clock.h"
 
 #include <math.h>
 
 #define LEAST_SAMPLES 20
+#define LEAST_WAIT_NS (20 * NS_PER_MS)
+#define LEAST_SHARE_OF_WHOLE 0.01
 #define MOST_PLACES 5
 #define MOST_CULPRITS 3
 /* A place or a culprit is named if it has this share of its finding. */
@@ -13,12 +16,18 @@
 bool inquiry_is_notable(const Inquiry *inquiry, int64_t weight_ns, double least_share)
 {
     double share = (double)weight_ns / inquiry->tree->weight_ns;
-    return share >= least_share && share * inquiry->tree->samples >= LEAST_SAMPLES;
+    return share >= least_share && share * inquiry->tree->samples >= LEAST_SAMPLES &&
+           weight_ns >= LEAST_SHARE_OF_WHOLE * inquiry->whole_ns;
+}
+
+bool inquiry_wait_is_notable(const Inquiry *inquiry, int64_t weight_ns, double least_share)
+{
+    return weight_ns >= LEAST_WAIT_NS && weight_ns >= least_share * inquiry->whole_ns;
 }
 
 int inquiry_percent(const Inquiry *inquiry, int64_t weight_ns)
 {
-    return lround(100.0 * weight_ns / inquiry->tree->weight_ns);
+    return lround(100.0 * weight_ns / inquiry->whole_ns);
 }
 
 char *inquiry_line_text(const Inquiry *inquiry, const ProfileFrame *frame, uint32_t line)
@@ -154,11 +163,27 @@ Finding *inquiry_add(Inquiry *inquiry, const char *kind, int64_t weight_ns)
     *finding = (Finding){
         .kind = kind,
         .weight_ns = weight_ns,
+        .whole_ns = inquiry->whole_ns,
         .places = g_array_new(false, false, sizeof(FindingPlace)),
     };
     g_array_set_clear_func(finding->places, place_clear);
     g_ptr_array_add(inquiry->findings, finding);
     return finding;
+}
+
+/* Takes `via`. */
+static void add_place(const Inquiry *inquiry, Finding *finding, uint32_t own, int64_t weight_ns,
+                      char *via)
+{
+    const ProfileFrame *frame = profile_frame(inquiry->profile, own);
+    FindingPlace place = {
+        .frame = frame,
+        .line = frame->line,
+        .weight_ns = weight_ns,
+        .text = inquiry_line_text(inquiry, frame, frame->line),
+    };
+    place.via = via;
+    g_array_append_val(finding->places, place);
 }
 
 /* The library function that most of the line's charges go through, if one does. */
@@ -186,15 +211,30 @@ Finding *inquiry_add_charges(Inquiry *inquiry, const char *kind, GPtrArray *char
     for (unsigned i = 0; i < lines->len; i++) {
         const ChargeGroup *line = lines->pdata[i];
         const Charge *example = line->charges->pdata[0];
-        const ProfileFrame *frame = profile_frame(inquiry->profile, example->own);
-        FindingPlace place = {
-            .frame = frame,
-            .line = frame->line,
-            .weight_ns = line->weight_ns,
-            .text = inquiry_line_text(inquiry, frame, frame->line),
-            .via = name_via(inquiry, line),
-        };
-        g_array_append_val(finding->places, place);
+        add_place(inquiry, finding, example->own, line->weight_ns, name_via(inquiry, line));
+    }
+    return finding;
+}
+
+Finding *inquiry_add_waits(Inquiry *inquiry, const char *kind, int64_t weight_ns, GArray *lines)
+{
+    g_autoptr(GArray) places = wait_lines_new();
+    double scale = (double)weight_ns / wait_lines_weigh(lines);
+    for (unsigned i = 0; i < lines->len; i++) {
+        const WaitLine *line = wait_line(lines, i);
+        WaitLine place = {line->frame, line->via, .weight_ns = scale * line->weight_ns};
+        if (place.frame)
+            g_array_append_val(places, place);
+    }
+    wait_lines_merge(places, inquiry->profile);
+
+    Finding *finding = inquiry_add(inquiry, kind, weight_ns);
+    for (unsigned i = 0; i < MIN(places->len, MOST_PLACES); i++) {
+        const WaitLine *line = wait_line(places, i);
+        if (line->weight_ns < LEAST_PART * weight_ns)
+            break;
+        add_place(inquiry, finding, line->frame, line->weight_ns,
+                  line->via ? inquiry_name(inquiry, line->via) : NULL);
     }
     return finding;
 }

@@ -3,15 +3,19 @@
 
 #include "analysis/findings.h"
 #include "analysis/findings/causes.h"
+#include "analysis/findings/delays.h"
 
 /* The share of the profile that a cost must have, unless its finder asks for more. */
 #define LEAST_COST_SHARE 0.05
 
 typedef struct {
     const FindingsRequest *request;
-    const CallTree *tree;
+    const Recording *recording;
+    const CallTree *tree; /* of the samples on the CPU */
     const Profile *profile;
     GPtrArray *charges[CAUSE_COUNT]; /* of Charge */
+    GArray *delays[DELAY_COUNT];     /* of WaitLine, if the request has locks */
+    int64_t whole_ns;                /* the time on the CPU, and held up */
     GHashTable *names;               /* for inquiry_name() */
     GPtrArray *findings;
 } Inquiry;
@@ -23,11 +27,19 @@ Finder find_copies;
 Finder find_library_calls;
 Finder find_runtime_costs;
 Finder find_system_calls;
+Finder find_lock_waits;
+Finder find_io_waits;
+Finder find_too_few_cpus;
+Finder find_unseen_waits;
 Finder find_too_few_samples;
 Finder find_missing_names;
 
-/* Whether that much time is at least `least_share` of the profile, and more than a few samples. */
+/* Whether that much time is at least `least_share` of that on the CPU, more than a few samples, and
+ * not dwarfed by waits. */
 bool inquiry_is_notable(const Inquiry *inquiry, int64_t weight_ns, double least_share);
+
+/* Whether that much waiting is at least `least_share` of the whole, and more than a hiccup. */
+bool inquiry_wait_is_notable(const Inquiry *inquiry, int64_t weight_ns, double least_share);
 
 /* A whole number, for sentences. */
 int inquiry_percent(const Inquiry *inquiry, int64_t weight_ns);
@@ -41,6 +53,9 @@ Finding *inquiry_add(Inquiry *inquiry, const char *kind, int64_t weight_ns);
 /* Adds a finding for `charges` with their places, or gives NULL if they are not notable. */
 Finding *inquiry_add_charges(Inquiry *inquiry, const char *kind, GPtrArray *charges,
                              double least_share);
+
+/* Adds a finding whose places divide its weight as `lines` do, which is of WaitLine. */
+Finding *inquiry_add_waits(Inquiry *inquiry, const char *kind, int64_t weight_ns, GArray *lines);
 
 /* "malloc (21%), free (14%)": those of the charges' culprits that matter, largest first. */
 char *inquiry_list_culprits(const Inquiry *inquiry, GPtrArray *charges);

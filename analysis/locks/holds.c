@@ -46,8 +46,9 @@ static void add_released(const Steps *steps, const Queue *queue, GArray *holds)
 /* Whether a wake during the wait would be known. One from another process would not. */
 static bool would_show_wakes(const Steps *steps, const Queue *queue, const Step *wait)
 {
-    return wait->futex && (wait == step_thread(steps, wait)->last_blocked ||
-                           (!queue->is_thinned && wait->futex->call.operation & FUTEX_PRIVATE_FLAG));
+    return wait->futex &&
+           (wait == step_thread(steps, wait)->last_blocked ||
+            (!queue->is_thinned && wait->futex->call.operation & FUTEX_PRIVATE_FLAG));
 }
 
 static const StepThread *find_owner(const Steps *steps, const Step *wait)

@@ -50,7 +50,8 @@ static const char *const user_patterns[WAIT_KIND_COUNT] = {
     [WAIT_JOIN] = LIBC "(pthread_(timed|clock)?join\\w*|thrd_join)|std::thread::join",
     [WAIT_FUTEX] = LIBC "pthread_once\\w*|(__cxxabiv1::)?__cxa_guard_acquire",
     [WAIT_SLEEP] = LIBC "(clock_)?nanosleep",
-    [WAIT_EVENTS] = LIBC "(epoll_p?wait2?|p?poll|p?select|accept4?|pause|sig(suspend|\\w*wait\\w*))",
+    [WAIT_EVENTS] =
+        LIBC "(epoll_p?wait2?|p?poll|p?select|accept4?|pause|sig(suspend|\\w*wait\\w*))",
     [WAIT_CHILD] = LIBC "wait(4|pid|id)",
     [WAIT_READ] = LIBC "(p?readv?(64)?|recv(from|m?msg)?)",
     [WAIT_WRITE] = LIBC "(p?writev?(64)?|send(to|m?msg)?|connect)",

@@ -1,0 +1,474 @@
+// Ways to wait, for `locks` and `explain`. Each argument is a mode, which runs in a child process of
+// that name; they all run at once. A mode prints its truths as "MODE.NAME SECONDS".
+#include "burn.h"
+#include <atomic>
+#include <condition_variable>
+#include <cstdio>
+#include <cstdlib>
+#include <csignal>
+#include <fcntl.h>
+#include <functional>
+#include <linux/futex.h>
+#include <map>
+#include <mutex>
+#include <poll.h>
+#include <semaphore.h>
+#include <shared_mutex>
+#include <string>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+#include <vector>
+
+#define KEPT extern "C" __attribute__((noinline))
+
+static const char *mode;
+static std::atomic<long> waited_ns;
+
+static void tell(const char *name, double seconds)
+{
+	dprintf(1, "%s.%s %.6f\n", mode, name, seconds);
+}
+
+#define TIMED(statement)                                  \
+	do {                                              \
+		double asked_ = wall_now();               \
+		statement;                                \
+		waited_ns += (wall_now() - asked_) * 1e9; \
+	} while (0)
+
+static void in_threads(int count, std::function<void(int)> work)
+{
+	std::vector<std::thread> threads;
+	for (int i = 0; i < count; i++)
+		threads.emplace_back(work, i);
+	for (std::thread &thread : threads)
+		thread.join(); // join
+}
+
+static void repeat(int threads, int times, std::function<void()> work)
+{
+	in_threads(threads, [&](int) {
+		for (int i = 0; i < times; i++) {
+			work();
+			usleep(500); // outside any lock
+		}
+	});
+}
+
+// A holder, and a waiter that asks for the lock each time that the holder has it.
+static sem_t taken, given_back;
+
+static void take_turns(int times, std::function<void(int)> hold, std::function<void()> ask)
+{
+	in_threads(2, [&](int is_waiter) {
+		prctl(PR_SET_NAME, is_waiter ? mode : "holder");
+		for (int i = 0; i < times; i++) {
+			if (is_waiter) {
+				sem_wait(&taken);
+				ask();
+				sem_post(&given_back);
+			} else {
+				hold(i);
+				sem_wait(&given_back);
+			}
+		}
+	});
+}
+
+pthread_mutex_t table_mutex = PTHREAD_MUTEX_INITIALIZER;
+static double asked_at, caused[2];
+
+KEPT void look_up()
+{
+	asked_at = wall_now();
+	TIMED(pthread_mutex_lock(&table_mutex)); // look_up waits
+	CALL(pthread_mutex_unlock(&table_mutex));
+}
+
+static void note_cause(int holder)
+{
+	if (asked_at)
+		caused[holder] += wall_now() - asked_at;
+	asked_at = 0;
+}
+
+#define TAKE_TABLE() (pthread_mutex_lock(&table_mutex), asked_at = 0, sem_post(&taken))
+
+KEPT void rebuild()
+{
+	TAKE_TABLE();
+	usleep(9000); // rebuild sleeps
+	note_cause(0);
+	CALL(pthread_mutex_unlock(&table_mutex)); // rebuild unlocks
+}
+
+KEPT void prune()
+{
+	TAKE_TABLE();
+	usleep(3000);
+	note_cause(1);
+	pthread_mutex_unlock(&table_mutex); // a tail call
+}
+
+KEPT void compute()
+{
+	TAKE_TABLE();
+	BURN(0.01); // compute runs
+	CALL(pthread_mutex_unlock(&table_mutex));
+}
+
+static int ends[2];
+
+KEPT void fetch()
+{
+	char byte;
+	TAKE_TABLE();
+	CALL(write(ends[0], "?", 1));
+	CALL(read(ends[0], &byte, 1)); // fetch reads
+	CALL(pthread_mutex_unlock(&table_mutex));
+}
+
+// Takes this long over each read, and answers it if it is one byte.
+static void start_peer(int delay_us)
+{
+	socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+	if (fork()) {
+		close(ends[1]);
+		return;
+	}
+	static char buffer[1 << 18];
+	prctl(PR_SET_NAME, "peer");
+	close(ends[0]);
+	for (long size; (size = read(ends[1], buffer, sizeof buffer)) > 0;) {
+		usleep(delay_us);
+		if (size == 1 && *buffer == '?')
+			CALL(write(ends[1], "!", 1));
+	}
+	_exit(0);
+}
+
+std::mutex guarded_mutex;
+
+KEPT void guarded()
+{
+	double asked = wall_now();
+	std::lock_guard<std::mutex> guard(guarded_mutex); // guard waits
+	waited_ns += (wall_now() - asked) * 1e9;
+	usleep(3000);
+} // guard unlocks
+
+struct TableGuard {
+	FRAME TableGuard() { TIMED(pthread_mutex_lock(&table_mutex)); }
+	FRAME ~TableGuard() { CALL(pthread_mutex_unlock(&table_mutex)); }
+};
+
+KEPT void wrapped()
+{
+	TableGuard guard; // own guard waits
+	usleep(3000);
+}
+
+pthread_mutex_t special_mutex;
+
+static void use_special(void (*set_up)(pthread_mutexattr_t *))
+{
+	pthread_mutexattr_t attributes;
+	pthread_mutexattr_init(&attributes);
+	set_up(&attributes);
+	pthread_mutex_init(&special_mutex, &attributes);
+	repeat(3, 25, [] {
+		TIMED(pthread_mutex_lock(&special_mutex)); // special waits
+		usleep(3000);
+		CALL(pthread_mutex_unlock(&special_mutex)); // special unlocks
+	});
+}
+
+std::timed_mutex timed_mutex;
+
+KEPT void hold_timed()
+{
+	timed_mutex.lock();
+	sem_post(&taken);
+	usleep(20000);
+	CALL(timed_mutex.unlock()); // timed unlocks
+}
+
+static void ask_timed(int limit_ms)
+{
+	bool has_it;
+	TIMED(has_it = timed_mutex.try_lock_for(std::chrono::milliseconds(limit_ms))); // timed waits
+	if (has_it)
+		timed_mutex.unlock();
+}
+
+std::shared_mutex shared_mutex;
+
+KEPT void read_or_write(bool writes)
+{
+	TIMED(writes ? shared_mutex.lock() : shared_mutex.lock_shared()); // shared waits
+	usleep(3000);
+	CALL(shared_mutex.unlock()); // shared unlocks
+}
+
+KEPT void hold_stream()
+{
+	flockfile(stderr);
+	sem_post(&taken);
+	usleep(20000);
+	CALL(funlockfile(stderr)); // stream unlocks
+}
+
+KEPT void print()
+{
+	TIMED(fputs("text", stderr)); // stream waits
+}
+
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static double signalled_at;
+
+KEPT void signal_and_linger()
+{
+	sem_wait(&taken);
+	pthread_mutex_lock(&table_mutex);
+	usleep(10000);
+	signalled_at = wall_now();
+	pthread_cond_signal(&changed);
+	usleep(20000);
+	CALL(pthread_mutex_unlock(&table_mutex)); // signaller unlocks
+}
+
+KEPT void await_signal()
+{
+	pthread_mutex_lock(&table_mutex);
+	sem_post(&taken);
+	pthread_cond_wait(&changed, &table_mutex); // takes the mutex back
+	waited_ns += (wall_now() - signalled_at) * 1e9;
+	pthread_mutex_unlock(&table_mutex);
+}
+
+std::atomic<int> bare_word;
+
+KEPT void use_bare_futex()
+{
+	double asked = wall_now();
+	while (bare_word.exchange(2))
+		syscall(SYS_futex, &bare_word, FUTEX_WAIT_PRIVATE, 2, nullptr); // bare waits
+	waited_ns += (wall_now() - asked) * 1e9;
+	usleep(3000);
+	bare_word = 0;
+	CALL(syscall(SYS_futex, &bare_word, FUTEX_WAKE_PRIVATE, 1)); // bare unlocks
+}
+
+static void use_many()
+{
+	std::vector<std::mutex> locks(40);
+	size_t turn;
+	take_turns(
+		locks.size(),
+		[&](int i) {
+			std::lock_guard<std::mutex> guard(locks[turn = i]);
+			sem_post(&taken);
+			usleep(8000);
+		},
+		[&] { TIMED(std::lock_guard<std::mutex> guard(locks[turn])); }); // many wait
+}
+
+// Each of the ways to be idle, for a while, beside a thread that is never held up.
+static void idle()
+{
+	static pthread_barrier_t barrier;
+	static std::atomic<int> generation{2};
+	static std::condition_variable never;
+	pthread_barrier_init(&barrier, nullptr, 2);
+	start_peer(20000);
+	in_threads(9, [](int role) {
+		std::mutex own;
+		std::unique_lock<std::mutex> lock(own);
+		timespec pause = {0, 20000000};
+		epoll_event event;
+		char byte;
+		int poller = epoll_create(1);
+		for (int i = 0; i < 10; i++) {
+			if (role == 0)
+				never.wait_for(lock, std::chrono::milliseconds(20)); // idle on a condition
+			else if (role == 1)
+				sem_wait(&taken);
+			else if (role == 2)
+				pthread_barrier_wait(&barrier);
+			else if (role == 3)
+				syscall(SYS_futex, &generation, FUTEX_WAIT_PRIVATE, 2, &pause);
+			else if (role == 4)
+				epoll_wait(poller, &event, 1, 20);
+			else if (role == 5)
+				poll(nullptr, 0, 20);
+			else if (role == 6)
+				CALL(read(ends[0], &byte, 1));
+			else if (role == 7 && write(ends[0], "?", 1))
+				usleep(60000);
+			else if (role == 8 && !usleep(20000) && !sem_post(&taken))
+				pthread_barrier_wait(&barrier);
+			if (role == 7 && i == 9)
+				shutdown(ends[0], SHUT_RDWR);
+		}
+	});
+}
+
+pthread_mutex_t left_mutex = PTHREAD_MUTEX_INITIALIZER, right_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+KEPT void take_both(pthread_mutex_t *first, pthread_mutex_t *second)
+{
+	pthread_mutex_lock(first);
+	sem_post(first == &left_mutex ? &taken : &given_back);
+	sem_wait(first == &left_mutex ? &given_back : &taken);
+	CALL(pthread_mutex_lock(second)); // deadlocks
+}
+
+KEPT void keep_forever()
+{
+	pthread_mutex_lock(&table_mutex);
+	for (;;)
+		pause(); // keeps it
+}
+
+// Two threads deadlock. A third gets a lock from main and keeps it, and a fourth waits for that.
+static void get_stuck()
+{
+	pthread_mutex_lock(&table_mutex);
+	std::thread(take_both, &left_mutex, &right_mutex).detach();
+	std::thread(take_both, &right_mutex, &left_mutex).detach();
+	std::thread(keep_forever).detach();
+	std::thread(keep_forever).detach();
+	usleep(100000);
+	pthread_mutex_unlock(&table_mutex);
+}
+
+static void ask_peer(int delay_us, const std::string &message)
+{
+	char byte;
+	start_peer(delay_us);
+	for (int i = 0; i < 20; i++) {
+		CALL(write(ends[0], message.data(), message.size())); // writes to the peer
+		if (message == "?")
+			CALL(read(ends[0], &byte, 1)); // reads the answer
+	}
+}
+
+static void write_file(bool syncs)
+{
+	static char block[1 << 16];
+	int file = open(".", O_TMPFILE | O_WRONLY, 0600);
+	for (double end = wall_now() + 0.4; wall_now() < end;) {
+		CALL(pwrite(file, block, sizeof block, 0));
+		CALL(syncs ? fsync(file) : usleep(1000)); // syncs
+	}
+}
+
+// Tells the kernel's own count of the time that its threads waited for a CPU.
+static void crowd(int threads)
+{
+	cpu_set_t one;
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	sched_setaffinity(0, sizeof one, &one);
+	in_threads(threads, [](int) {
+		BURN(0.06); // crowds
+		long delay_ns = 0;
+		FILE *file = fopen("/proc/thread-self/schedstat", "r");
+		if (fscanf(file, "%*d %ld", &delay_ns) == 1)
+			waited_ns += delay_ns;
+	});
+}
+
+static void allocate_beside_idlers()
+{
+	for (int i = 0; i < 50; i++)
+		std::thread(sem_wait, &taken).detach();
+	while (cpu_now() < 0.15)
+		for (int i = 0; i < 10000; i++) {
+			void *volatile block = malloc(9999); // allocates
+			free(block);
+		}
+}
+
+static void hammer()
+{
+	in_threads(8, [](int role) {
+		for (double end = wall_now() + 2; wall_now() < end;) {
+			TIMED(pthread_mutex_lock(&table_mutex));
+			if (role % 2)
+				sched_yield();
+			CALL(pthread_mutex_unlock(&table_mutex)); // hammer unlocks
+		}
+	});
+}
+
+static const std::map<std::string, void (*)()> modes = {
+	{"two_holders",
+	 [] {
+		 take_turns(50, [](int i) { CALL(i % 2 ? prune() : rebuild()); }, look_up);
+		 tell("rebuild", caused[0]);
+		 tell("prune", caused[1]);
+	 }},
+	{"compute", [] { take_turns(20, [](int) { compute(); }, look_up); }},
+	{"fetch", [] { start_peer(10000), take_turns(20, [](int) { fetch(); }, look_up); }},
+	{"alone", [] { repeat(1, 60, guarded); }},
+	{"guard", [] { repeat(3, 25, guarded); }},
+	{"own_guard", [] { repeat(3, 25, wrapped); }},
+	{"recursive",
+	 [] { use_special([](auto *a) { pthread_mutexattr_settype(a, PTHREAD_MUTEX_RECURSIVE); }); }},
+	{"inherit",
+	 [] { use_special([](auto *a) { pthread_mutexattr_setprotocol(a, PTHREAD_PRIO_INHERIT); }); }},
+	{"robust",
+	 [] { use_special([](auto *a) { pthread_mutexattr_setrobust(a, PTHREAD_MUTEX_ROBUST); }); }},
+	{"timed", [] { take_turns(15, [](int) { hold_timed(); }, [] { ask_timed(9999); }); }},
+	{"timed_out", [] { take_turns(15, [](int) { hold_timed(); }, [] { ask_timed(8); }); }},
+	{"shared",
+	 [] {
+		 in_threads(4, [](int role) { repeat(1, 25, [=] { read_or_write(role % 2); }); });
+	 }},
+	{"stream",
+	 [] { take_turns(15, [](int) { hold_stream(); }, print); }},
+	{"relock",
+	 [] {
+		 for (int i = 0; i < 12; i++)
+			 in_threads(2, [](int role) { CALL(role ? await_signal() : signal_and_linger()); });
+	 }},
+	{"bare", [] { repeat(3, 25, use_bare_futex); }},
+	{"many", use_many},
+	{"idle", idle},
+	{"stuck", [] { get_stuck(), usleep(400000); }},
+	{"stay_stuck", [] { get_stuck(), usleep(100000), tell("pid", getpid()), sleep(60); }},
+	{"slow_answer", [] { ask_peer(10000, "?"); }},
+	{"slow_reader", [] { ask_peer(10000, std::string(1 << 18, 'x')); }},
+	{"small_writes", [] { ask_peer(10000, "xx"); }},
+	{"sync", [] { write_file(true); }},
+	{"no_sync", [] { write_file(false); }},
+	{"crowd", [] { crowd(4); }},
+	{"no_crowd", [] { crowd(1); }},
+	{"allocate", allocate_beside_idlers},
+	{"hammer", hammer},
+};
+
+int main(int, char **argv)
+{
+	sem_init(&taken, 0, 0);
+	sem_init(&given_back, 0, 0);
+	while ((mode = *++argv)) {
+		if (fork())
+			continue;
+		prctl(PR_SET_NAME, mode);
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		signal(SIGPIPE, SIG_IGN);
+		dup2(open("/dev/null", O_WRONLY), 2);
+		modes.at(mode)();
+		tell("waited", waited_ns * 1e-9);
+		_exit(0);
+	}
+	while (wait(nullptr) > 0)
+		;
+}
