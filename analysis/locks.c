@@ -14,6 +14,7 @@
 static void lock_free(void *pointer)
 {
     Lock *lock = pointer;
+    g_free(lock->name);
     g_array_unref(lock->waiters);
     g_array_unref(lock->holders);
     g_array_unref(lock->meanwhile);
@@ -63,10 +64,19 @@ static void add_waits(Lock *lock, const Steps *steps, const Queue *queue)
     lock->waited_ns = lock->busiest_ns = wait_lines_weigh(lock->waiters);
 }
 
-static const char *variable_name(const Profile *profile, const ProfileFutex *futex)
+/* The profile has "variable" or "variable+0x28", for a futex that may lie inside its lock. */
+static void set_name(Lock *lock, const Profile *profile, const ProfileFutex *futex)
 {
-    uint32_t location = futex && futex->variable < profile->locations->len ? futex->variable : 0;
-    return profile_frame(profile, profile_location(profile, location)->outermost)->function;
+    if (!futex || futex->variable >= profile->locations->len)
+        return;
+    uint32_t frame = profile_location(profile, futex->variable)->outermost;
+    lock->name = g_strdup(profile_frame(profile, frame)->function);
+    char *plus = lock->name ? g_strrstr(lock->name, "+0x") : NULL;
+    if (!plus)
+        return;
+    uint64_t offset = g_ascii_strtoull(plus, NULL, 16), inner = futex->call.address - lock->address;
+    lock->offset = offset - MIN(offset, inner);
+    *plus = '\0';
 }
 
 static Lock *lock_new(const Steps *steps, const Queue *queue)
@@ -74,7 +84,6 @@ static Lock *lock_new(const Steps *steps, const Queue *queue)
     const Step *first = queue->waits->pdata[0];
     Lock *lock = g_new(Lock, 1);
     *lock = (Lock){
-        .name = variable_name(steps->names, first->futex),
         .kind = first->kind,
         .count = 1,
         .pid = step_thread(steps, first)->names->pid,
@@ -84,6 +93,7 @@ static Lock *lock_new(const Steps *steps, const Queue *queue)
         .holders = wait_lines_new(),
         .meanwhile = wait_lines_new(),
     };
+    set_name(lock, steps->names, first->futex);
     add_waits(lock, steps, queue);
     return lock;
 }
@@ -235,6 +245,8 @@ char *lock_label(const Lock *lock)
     if (lock->count > 1)
         return name ? g_strdup_printf("%u locks in %s", lock->count, name)
                     : g_strdup_printf("%u locks", lock->count);
+    if (name && lock->offset)
+        return g_strdup_printf("%s+0x%" PRIx64, name, lock->offset);
     if (name)
         return g_steal_pointer(&name);
     return lock->address

@@ -10,10 +10,11 @@
 /* One lock, or many that are waited for at the same line. The lines are of WaitLine, largest
  * first. */
 typedef struct {
-    const char *name; /* of its variable, or NULL */
+    char *name;      /* of its variable, or NULL */
+    uint64_t offset; /* in that variable */
     WaitKind kind;
     uint32_t count; /* of locks */
-    /* These three are of the one with the most waiting. */
+    /* These, and the offset, are of the one with the most waiting. */
     uint32_t pid;
     uint64_t address; /* 0 if unknown */
     int64_t busiest_ns;
@@ -56,5 +57,5 @@ int64_t lock_unknown_ns(const Lock *lock);
 /* The waiting while the holder was blocked, and not for another lock. */
 int64_t lock_asleep_ns(const Lock *lock);
 
-/* "queue_mutex", "the mutex at 0x55d0c8", "64 locks in stripes". A new string. */
+/* "queue_mutex", "server+0x28", "the mutex at 0x55d0c8", "64 locks in stripes". A new string. */
 char *lock_label(const Lock *lock);

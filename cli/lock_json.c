@@ -56,7 +56,8 @@ static json_t *lines_json(const Names *names, GArray *lines, LineJson *line_json
 static json_t *identity_json(const Lock *lock)
 {
     g_autofree char *address = g_strdup_printf("0x%" PRIx64, lock->address);
-    return json_pack("{so ss sI ss?}", "name", json_text(lock->name), "kind",
+    return json_pack("{so so ss sI ss?}", "name", json_text(lock->name), "offset",
+                     lock->name ? json_integer(lock->offset) : json_null(), "kind",
                      wait_kind_name(lock->kind), "pid", (json_int_t)lock->pid, "address",
                      lock->address ? address : NULL);
 }

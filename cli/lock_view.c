@@ -11,6 +11,7 @@
 #define FIGURES_WIDTH 20
 #define MOST_PLACE_WIDTH 40
 #define MOST_CODE_WIDTH 48
+#define LEAST_CODE_WIDTH 16
 /* A line, or a lock, is shown if it has one part in so many. */
 #define LEAST_LINE_PART 100
 #define LEAST_LOCK_PART 200
@@ -148,6 +149,13 @@ static char *fit(const char *bytes, int width, Cut cut)
     return text_fit(text, width, cut);
 }
 
+/* Leaves room for the note, unless too little would be left. */
+static int code_width(const Row *row, int room)
+{
+    int beside_note = room - (row->note ? (int)strlen(row->note) + 2 : 0);
+    return MIN(MOST_CODE_WIDTH, beside_note >= LEAST_CODE_WIDTH ? beside_note : room);
+}
+
 /* A place without code may reach into that column. */
 static void print_rows(const Screen *screen, const Lock *lock, const char *heading, GArray *rows)
 {
@@ -165,8 +173,7 @@ static void print_rows(const Screen *screen, const Lock *lock, const char *headi
         g_autofree char *time = format_duration(row->weight_ns);
         g_autofree char *figures = g_strdup_printf("%9s %8s  ", share, time);
         g_autofree char *place = fit(row->place, row->code ? place_width : room, CUT_MIDDLE);
-        g_autofree char *code =
-            fit(row->code, MIN(MOST_CODE_WIDTH, room - place_width - 2), CUT_END);
+        g_autofree char *code = fit(row->code, code_width(row, room - place_width - 2), CUT_END);
         int gap = *code ? place_width + 2 - text_width(place) : 0;
         screen_put(screen, style_of_share(row->weight_ns, lock->waited_ns), figures);
         fprintf(screen->stream, "%s%*s%s", place, gap, "", code);

@@ -3,6 +3,10 @@ import json
 
 from harness import profctl
 
+# Gives the command an empty folder in place of the system's debug files.
+WITHOUT_DEBUG_FILES = ["unshare", "--mount", "sh", "-c",
+                       'mount -t tmpfs none /usr/lib/debug && exec "$@"', "sh"]
+
 
 def explain(db, *options):
     return json.loads(profctl("explain", "--db", db, "--json", *options).stdout)

@@ -84,7 +84,8 @@ static void add_lock(Inquiry *inquiry, const Lock *lock)
         add_sleep(inquiry, lock);
         rest_ns -= lock_asleep_ns(lock);
     }
-    if (!inquiry_wait_is_notable(inquiry, rest_ns, LEAST_COST_SHARE))
+    if (rest_ns < lock->waited_ns / 5 ||
+        !inquiry_wait_is_notable(inquiry, rest_ns, LEAST_COST_SHARE))
         return;
     g_autofree char *label = lock_label(lock);
     Finding *finding = inquiry_add_waits(inquiry, "lock_contention", rest_ns, lock->waiters);

@@ -53,7 +53,11 @@ static bool would_show_wakes(const Steps *steps, const Queue *queue, const Step 
 
 static const StepThread *find_owner(const Steps *steps, const Step *wait)
 {
-    uint32_t tid = wait->futex && wait->kind == WAIT_MUTEX ? wait->futex->call.owner_tid : 0;
+    if (!wait->futex || wait->kind != WAIT_MUTEX)
+        return NULL;
+    /* A robust mutex has its owner in the futex itself. */
+    const FutexCall *call = &wait->futex->call;
+    uint32_t tid = call->expected & FUTEX_WAITERS ? call->expected : call->owner_tid;
     int64_t process_id = step_thread(steps, wait)->names->process_id;
     return tid ? steps_find_thread(steps, process_id, tid & FUTEX_TID_MASK) : NULL;
 }

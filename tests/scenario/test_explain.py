@@ -8,7 +8,7 @@ import types
 import pytest
 
 import harness
-from explained import costs, explain, findings
+from explained import WITHOUT_DEBUG_FILES, costs, explain, findings
 from harness import WORKLOADS, build, profctl, record, run
 from recorded import line_of
 
@@ -30,9 +30,6 @@ PAIRS = [
 ]
 MODES = sorted({mode for slip, _, _, sound in PAIRS for mode in (slip, sound)}
                | {"read_much", "wake"})
-# Gives the command an empty folder in place of the system's debug files.
-WITHOUT_DEBUG_FILES = ["unshare", "--mount", "sh", "-c",
-                       'mount -t tmpfs none /usr/lib/debug && exec "$@"', "sh"]
 
 
 @pytest.fixture(scope="module")

@@ -47,7 +47,7 @@ static void in_threads(int count, std::function<void(int)> work)
 	for (int i = 0; i < count; i++)
 		threads.emplace_back(work, i);
 	for (std::thread &thread : threads)
-		thread.join(); // join
+		thread.join(); // joins
 }
 
 static void repeat(int threads, int times, std::function<void()> work)
@@ -160,7 +160,7 @@ KEPT void guarded()
 	std::lock_guard<std::mutex> guard(guarded_mutex); // guard waits
 	waited_ns += (wall_now() - asked) * 1e9;
 	usleep(3000);
-} // guard unlocks
+}
 
 struct TableGuard {
 	FRAME TableGuard() { TIMED(pthread_mutex_lock(&table_mutex)); }
@@ -171,7 +171,7 @@ KEPT void wrapped()
 {
 	TableGuard guard; // own guard waits
 	usleep(3000);
-}
+} // own guard unlocks
 
 pthread_mutex_t special_mutex;
 
@@ -229,14 +229,12 @@ KEPT void print()
 }
 
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
-static double signalled_at;
 
 KEPT void signal_and_linger()
 {
 	sem_wait(&taken);
 	pthread_mutex_lock(&table_mutex);
 	usleep(10000);
-	signalled_at = wall_now();
 	pthread_cond_signal(&changed);
 	usleep(20000);
 	CALL(pthread_mutex_unlock(&table_mutex)); // signaller unlocks
@@ -246,8 +244,7 @@ KEPT void await_signal()
 {
 	pthread_mutex_lock(&table_mutex);
 	sem_post(&taken);
-	pthread_cond_wait(&changed, &table_mutex); // takes the mutex back
-	waited_ns += (wall_now() - signalled_at) * 1e9;
+	TIMED(pthread_cond_wait(&changed, &table_mutex)); // takes the mutex back
 	pthread_mutex_unlock(&table_mutex);
 }
 
