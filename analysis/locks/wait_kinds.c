@@ -155,14 +155,15 @@ bool futex_is_patient(const FutexCall *futex)
 }
 
 /* A stripped libc has no name for the function in which a condition variable takes its mutex back,
- * nor for those that pthread_mutex_timedlock and sem_wait jump to. */
+ * nor for those that pthread_mutex_timedlock, sem_wait and the lock of a robust mutex jump to. */
 static WaitKind kind_of_futex(WaitSigns signs, const FutexCall *futex)
 {
     if (inherits_priority(futex) || (signs.by_user == WAIT_CONDITION && futex_is_patient(futex)))
         return WAIT_MUTEX;
     if (signs.by_user && signs.by_user <= WAIT_FUTEX)
         return signs.by_user;
-    return signs.in_libc && futex_expects_contention(futex) ? WAIT_MUTEX : WAIT_FUTEX;
+    bool is_as_mutex = futex_expects_contention(futex) || futex->expected & FUTEX_WAITERS;
+    return signs.in_libc && is_as_mutex ? WAIT_MUTEX : WAIT_FUTEX;
 }
 
 WaitKind wait_kind_of(WaitSigns signs, const FutexCall *futex)

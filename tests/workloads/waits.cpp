@@ -1,11 +1,11 @@
-// Ways to wait, for `locks` and `explain`. Each argument is a mode, which runs in a child process of
-// that name; they all run at once. A mode prints its truths as "MODE.NAME SECONDS".
+// Ways to wait, for `locks` and `explain`. Each argument is a mode, which runs in a child process
+// of that name; they all run at once. A mode prints its truths as "MODE.NAME SECONDS".
 #include "burn.h"
 #include <atomic>
 #include <condition_variable>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <csignal>
 #include <fcntl.h>
 #include <functional>
 #include <linux/futex.h>
@@ -201,7 +201,8 @@ KEPT void hold_timed()
 static void ask_timed(int limit_ms)
 {
 	bool has_it;
-	TIMED(has_it = timed_mutex.try_lock_for(std::chrono::milliseconds(limit_ms))); // timed waits
+	TIMED(has_it =
+		  timed_mutex.try_lock_for(std::chrono::milliseconds(limit_ms))); // timed waits
 	if (has_it)
 		timed_mutex.unlock();
 }
@@ -233,7 +234,8 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 KEPT void signal_and_linger()
 {
 	sem_wait(&taken);
-	pthread_mutex_lock(&table_mutex);
+	while (pthread_mutex_trylock(&table_mutex))
+		usleep(100);
 	usleep(10000);
 	pthread_cond_signal(&changed);
 	usleep(20000);
@@ -266,13 +268,13 @@ static void use_many()
 	std::vector<std::mutex> locks(40);
 	size_t turn;
 	take_turns(
-		locks.size(),
-		[&](int i) {
-			std::lock_guard<std::mutex> guard(locks[turn = i]);
-			sem_post(&taken);
-			usleep(8000);
-		},
-		[&] { TIMED(std::lock_guard<std::mutex> guard(locks[turn])); }); // many wait
+	    locks.size(),
+	    [&](int i) {
+		    std::lock_guard<std::mutex> guard(locks[turn = i]);
+		    sem_post(&taken);
+		    usleep(8000);
+	    },
+	    [&] { TIMED(std::lock_guard<std::mutex> guard(locks[turn])); }); // many wait
 }
 
 // Each of the ways to be idle, for a while, beside a thread that is never held up.
@@ -292,7 +294,8 @@ static void idle()
 		int poller = epoll_create(1);
 		for (int i = 0; i < 10; i++) {
 			if (role == 0)
-				never.wait_for(lock, std::chrono::milliseconds(20)); // idle on a condition
+				never.wait_for(
+				    lock, std::chrono::milliseconds(20)); // idle on a condition
 			else if (role == 1)
 				sem_wait(&taken);
 			else if (role == 2)
@@ -405,50 +408,69 @@ static void hammer()
 }
 
 static const std::map<std::string, void (*)()> modes = {
-	{"two_holders",
-	 [] {
-		 take_turns(50, [](int i) { CALL(i % 2 ? prune() : rebuild()); }, look_up);
-		 tell("rebuild", caused[0]);
-		 tell("prune", caused[1]);
-	 }},
-	{"compute", [] { take_turns(20, [](int) { compute(); }, look_up); }},
-	{"fetch", [] { start_peer(10000), take_turns(20, [](int) { fetch(); }, look_up); }},
-	{"alone", [] { repeat(1, 60, guarded); }},
-	{"guard", [] { repeat(3, 25, guarded); }},
-	{"own_guard", [] { repeat(3, 25, wrapped); }},
-	{"recursive",
-	 [] { use_special([](auto *a) { pthread_mutexattr_settype(a, PTHREAD_MUTEX_RECURSIVE); }); }},
-	{"inherit",
-	 [] { use_special([](auto *a) { pthread_mutexattr_setprotocol(a, PTHREAD_PRIO_INHERIT); }); }},
-	{"robust",
-	 [] { use_special([](auto *a) { pthread_mutexattr_setrobust(a, PTHREAD_MUTEX_ROBUST); }); }},
-	{"timed", [] { take_turns(15, [](int) { hold_timed(); }, [] { ask_timed(9999); }); }},
-	{"timed_out", [] { take_turns(15, [](int) { hold_timed(); }, [] { ask_timed(8); }); }},
-	{"shared",
-	 [] {
-		 in_threads(4, [](int role) { repeat(1, 25, [=] { read_or_write(role % 2); }); });
-	 }},
-	{"stream",
-	 [] { take_turns(15, [](int) { hold_stream(); }, print); }},
-	{"relock",
-	 [] {
-		 for (int i = 0; i < 12; i++)
-			 in_threads(2, [](int role) { CALL(role ? await_signal() : signal_and_linger()); });
-	 }},
-	{"bare", [] { repeat(3, 25, use_bare_futex); }},
-	{"many", use_many},
-	{"idle", idle},
-	{"stuck", [] { get_stuck(), usleep(400000); }},
-	{"stay_stuck", [] { get_stuck(), usleep(100000), tell("pid", getpid()), sleep(60); }},
-	{"slow_answer", [] { ask_peer(10000, "?"); }},
-	{"slow_reader", [] { ask_peer(10000, std::string(1 << 18, 'x')); }},
-	{"small_writes", [] { ask_peer(10000, "xx"); }},
-	{"sync", [] { write_file(true); }},
-	{"no_sync", [] { write_file(false); }},
-	{"crowd", [] { crowd(4); }},
-	{"no_crowd", [] { crowd(1); }},
-	{"allocate", allocate_beside_idlers},
-	{"hammer", hammer},
+    {"two_holders",
+     [] {
+	     take_turns(
+		 50, [](int i) { CALL(i % 2 ? prune() : rebuild()); }, look_up);
+	     tell("rebuild", caused[0]);
+	     tell("prune", caused[1]);
+     }},
+    {"compute",
+     [] {
+	     take_turns(
+		 20, [](int) { compute(); }, look_up);
+     }},
+    {"fetch",
+     [] {
+	     start_peer(10000), take_turns(
+				    20, [](int) { fetch(); }, look_up);
+     }},
+    {"alone", [] { repeat(1, 60, guarded); }},
+    {"guard", [] { repeat(3, 25, guarded); }},
+    {"own_guard", [] { repeat(3, 25, wrapped); }},
+    {"recursive",
+     [] { use_special([](auto *a) { pthread_mutexattr_settype(a, PTHREAD_MUTEX_RECURSIVE); }); }},
+    {"inherit",
+     [] { use_special([](auto *a) { pthread_mutexattr_setprotocol(a, PTHREAD_PRIO_INHERIT); }); }},
+    {"robust",
+     [] { use_special([](auto *a) { pthread_mutexattr_setrobust(a, PTHREAD_MUTEX_ROBUST); }); }},
+    {"timed",
+     [] {
+	     take_turns(
+		 15, [](int) { hold_timed(); }, [] { ask_timed(9999); });
+     }},
+    {"timed_out",
+     [] {
+	     take_turns(
+		 15, [](int) { hold_timed(); }, [] { ask_timed(8); });
+     }},
+    {"shared",
+     [] { in_threads(4, [](int role) { repeat(1, 25, [=] { read_or_write(role % 2); }); }); }},
+    {"stream",
+     [] {
+	     take_turns(
+		 15, [](int) { hold_stream(); }, print);
+     }},
+    {"relock",
+     [] {
+	     for (int i = 0; i < 12; i++)
+		     in_threads(
+			 2, [](int role) { CALL(role ? await_signal() : signal_and_linger()); });
+     }},
+    {"bare", [] { repeat(3, 25, use_bare_futex); }},
+    {"many", use_many},
+    {"idle", idle},
+    {"stuck", [] { get_stuck(), usleep(400000); }},
+    {"stay_stuck", [] { get_stuck(), usleep(100000), tell("pid", getpid()), sleep(60); }},
+    {"slow_answer", [] { ask_peer(10000, "?"); }},
+    {"slow_reader", [] { ask_peer(10000, std::string(1 << 18, 'x')); }},
+    {"small_writes", [] { ask_peer(10000, "xx"); }},
+    {"sync", [] { write_file(true); }},
+    {"no_sync", [] { write_file(false); }},
+    {"crowd", [] { crowd(4); }},
+    {"no_crowd", [] { crowd(1); }},
+    {"allocate", allocate_beside_idlers},
+    {"hammer", hammer},
 };
 
 int main(int, char **argv)
