@@ -12,7 +12,7 @@ def install(guest, source):
 
 
 def blocked_stacks(guest):
-    return [row["chain"].split() for row in guest.sql(STACKS.format(guest.newest_recording()["id"]))]
+    return [chain.split() for chain, in guest.sql(STACKS.format(guest.newest_recording()["id"]))]
 
 
 def test_a_member_sees_their_commands_waits_off_the_cpu(guest):

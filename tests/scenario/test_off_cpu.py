@@ -77,8 +77,8 @@ def test_waits_have_complete_stacks_without_the_tracepoints_frames(crowded):
 def test_the_views_keep_waits_apart_from_the_cpu(crowded):
     db, *_ = crowded
     seconds = seconds_by_state(db, "1")
-    assert query(db, "SELECT cpu_ns / 1e9, blocked_ns / 1e9, runnable_ns / 1e9 FROM recordings") == [
-        (seconds["cpu"], seconds["blocked"], seconds["runnable"])]
+    totals = query(db, "SELECT cpu_ns / 1e9, blocked_ns / 1e9, runnable_ns / 1e9 FROM recordings")
+    assert totals == [(seconds["cpu"], seconds["blocked"], seconds["runnable"])]
     assert value(db, "SELECT sum(self_ns) / 1e9 FROM function_profile") == seconds["cpu"]
     assert waited_on(db, "long nap") > waited_on(db, "short nap") > 0.1
 
@@ -109,7 +109,7 @@ def test_a_wait_that_spans_the_whole_recording_counts_for_its_length(db):
     chains = sorted((names(stack) for stack in stacks(db)), key=lambda chain: "main" in chain)
     assert "want_the_lock" in chains[0] and "clone" in chains[0][-1] and chains[1][-1] == "_start"
     assert value(db, "SELECT argv FROM processes") == str(build("stuck.c"))
-    assert query(db, "SELECT owner_tid FROM futex WHERE expected = 2 AND owner_tid") == [(stuck.pid,)]
+    assert value(db, "SELECT owner_tid FROM futex WHERE expected = 2 AND owner_tid") == stuck.pid
 
 
 def test_a_member_follows_new_children_in_the_daemons_namespace(host):
