@@ -19,7 +19,7 @@ enum {
     MAPLE_MAX_HEIGHT = 10,
 };
 
-typedef struct {
+typedef struct KernelMapping {
     __u64 start;
     __u64 end;
     __u64 file_offset;

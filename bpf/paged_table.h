@@ -21,7 +21,7 @@ enum {
 };
 
 /* Where a file's table lies among the words. */
-typedef struct {
+typedef struct TablePlace {
     __u32 id; /* never 0 and never reused */
     __u32 first_word;
     __u32 first_page;

@@ -12,7 +12,7 @@ enum {
     WINDOW_LEAD_BYTES = 64,
 };
 
-typedef struct {
+typedef struct StackWindow {
     __u64 address;
     __u64 size_bytes;
     __u64 words[WINDOW_BYTES / 8];

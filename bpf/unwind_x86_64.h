@@ -44,7 +44,7 @@ typedef enum {
     RULE_PROGRAM,       /* only user space can follow it; `offset` locates its program */
 } UnwindRuleKind;
 
-typedef struct {
+typedef struct UnwindRule {
     __u8 kind;
     __u8 base; /* a register */
     /* Where the caller's rbx, rbp and r12 to r15 lie, in words from the CFA. */
@@ -60,7 +60,7 @@ typedef struct {
 
 /* The registers of one frame. Few saved registers are ever needed, so a step notes where they lie
  * and leaves the reading for later. */
-typedef struct {
+typedef struct UnwindState {
     __u64 ip;
     __u64 value[UNWIND_REGISTERS];
     __u32 known;       /* a bit for each register */

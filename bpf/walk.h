@@ -18,7 +18,7 @@ enum {
 };
 
 /* A mapping that walks have met. Without a table (id 0), it is code made at run time. */
-typedef struct {
+typedef struct Region {
     __u64 start;
     __u64 end;
     __u64 file_offset;
@@ -35,13 +35,13 @@ typedef struct {
     Region all[WALK_REGIONS];
 } Regions;
 
-typedef struct {
+typedef struct CachedRule {
     __u64 key; /* a table's id, and a file offset */
     UnwindRule rule;
 } CachedRule;
 
 /* A CPU's value may take 32 KB. */
-typedef struct {
+typedef struct Walk {
     SampleRecord sample;
     __u64 frames[MAX_KERNEL_FRAMES + MAX_USER_FRAMES];
     CopyRecord copy;
