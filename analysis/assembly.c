@@ -38,6 +38,7 @@ static void function_free(void *pointer)
 typedef struct {
     AssemblyFunction *function;
     uint32_t counted_until;
+    uint32_t waits_counted_until;
 } Tally;
 
 /* `tallies` goes by the function's binary and start. */
@@ -67,7 +68,8 @@ static Tally *find_tally(GHashTable *tallies, GPtrArray *functions, const Profil
 static int compare_functions(const void *one, const void *other)
 {
     const AssemblyFunction *first = *(void *const *)one, *second = *(void *const *)other;
-    return (first->subject_ns < second->subject_ns) - (first->subject_ns > second->subject_ns);
+    return (first->subject_ns < second->subject_ns) - (first->subject_ns > second->subject_ns)
+               ?: (first->wait_ns < second->wait_ns) - (first->wait_ns > second->wait_ns);
 }
 
 GPtrArray *assembly_functions(const CallTree *tree, const Subject *subject)
@@ -76,15 +78,21 @@ GPtrArray *assembly_functions(const CallTree *tree, const Subject *subject)
     GPtrArray *functions = g_ptr_array_new_with_free_func(function_free);
     g_autoptr(GHashTable) tallies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autofree Tally **by_location = g_new0(Tally *, profile->locations->len);
-    for (uint32_t node = 1; node < tree->count; node++) {
-        const ProfileLocation *location = call_tree_location(tree, node);
-        if (!has_subject(subject, location))
-            continue;
-        Tally **tally = &by_location[tree->nodes[node].location];
-        if (!*tally)
-            *tally = find_tally(tallies, functions, profile, location);
-        (*tally)->function->subject_ns +=
-            call_tree_count_once(tree, node, &(*tally)->counted_until);
+    for (const CallTree *part = tree; part; part = part->waits) {
+        for (uint32_t node = 1; node < part->count; node++) {
+            const ProfileLocation *location = call_tree_location(part, node);
+            if (!has_subject(subject, location))
+                continue;
+            uint32_t index = part->nodes[node].location;
+            Tally *tally = by_location[index] ?: find_tally(tallies, functions, profile, location);
+            by_location[index] = tally;
+            if (part == tree)
+                tally->function->subject_ns +=
+                    call_tree_count_once(part, node, &tally->counted_until);
+            else
+                tally->function->wait_ns +=
+                    call_tree_count_once(part, node, &tally->waits_counted_until);
+        }
     }
     g_ptr_array_sort(functions, compare_functions);
     return functions;
@@ -141,6 +149,8 @@ static void add_costs(const CallTree *tree, const Subject *subject, AssemblyRow 
         const ProfileLocation *location = call_tree_location(tree, node);
         row->total_ns += call_tree_count_once(tree, node, &row->counted_until);
         row->is_subject |= has_subject(subject, location);
+        if (call_tree_has_waits(tree))
+            continue;
         row->is_skid |= location->follows_body;
         row->is_return |= location->part == PART_RETURN;
     }
@@ -149,6 +159,17 @@ static void add_costs(const CallTree *tree, const Subject *subject, AssemblyRow 
             by_location[i]->self.samples += tree->self[i].samples;
             by_location[i]->self.weight_ns += tree->self[i].weight_ns;
         }
+    }
+}
+
+static void add_waits(const CallTree *waits, const Subject *subject, AssemblyRow **by_location)
+{
+    for (uint32_t node = 1; node < waits->count; node++) {
+        AssemblyRow *row = by_location[waits->nodes[node].location];
+        if (!row)
+            continue;
+        row->wait_ns += call_tree_count_once(waits, node, &row->waits_counted_until);
+        row->is_subject |= has_subject(subject, call_tree_location(waits, node));
     }
 }
 
@@ -168,6 +189,8 @@ void assembly_fill(GPtrArray *functions, const CallTree *tree, const Subject *su
         }
     }
     add_costs(tree, subject, by_location);
+    if (tree->waits)
+        add_waits(tree->waits, subject, by_location);
 }
 
 const uint8_t *assembly_bytes(const AssemblyFunction *function, const AssemblyRow *row)

@@ -15,10 +15,12 @@ typedef struct {
     const Location *location; /* its own frames and part */
     Weight self;
     int64_t total_ns;
+    int64_t wait_ns; /* its total in the tree's `waits` */
     bool is_subject; /* the subject was sampled here */
     bool is_skid;    /* it is sampled entry or exit code right after the body's */
     bool is_return;  /* samples here waited for the `ret` of the call before */
     uint32_t counted_until;
+    uint32_t waits_counted_until;
 } AssemblyRow;
 
 typedef struct {
@@ -26,6 +28,7 @@ typedef struct {
     const char *function; /* NULL if it has no name */
     uint64_t address;     /* one that was sampled */
     int64_t subject_ns;   /* of the samples with the subject in this function */
+    int64_t wait_ns;      /* the same in the tree's `waits` */
     FunctionCode *code;   /* NULL if it was not found */
     char *problem;        /* why not, and the remedy */
     GArray *rows;         /* of AssemblyRow, by address; empty without code */

@@ -81,11 +81,9 @@ static void group_frames(Breakdown *breakdown, Grouping grouping)
     }
 }
 
-static void add_self(Cost *cost, Weight weight, const ProfileLocation *location)
+static void add_part(Cost *cost, Weight weight, const ProfileLocation *location)
 {
     int64_t skid_ns = location->follows_body ? weight.weight_ns : 0;
-    cost->self_samples += weight.samples;
-    cost->self_ns += weight.weight_ns;
     if (location->part == PART_PROLOGUE) {
         cost->prologue_ns += weight.weight_ns;
         cost->prologue_skid_ns += skid_ns;
@@ -107,7 +105,11 @@ static void add_self_and_own(Breakdown *breakdown)
     const CallTree *tree = breakdown->tree;
     for (uint32_t i = 0; i < tree->profile->locations->len; i++) {
         const ProfileLocation *location = profile_location(tree->profile, i);
-        add_self(cost_of_frame(breakdown, location->innermost), tree->self[i], location);
+        Cost *cost = cost_of_frame(breakdown, location->innermost);
+        cost->self_samples += tree->self[i].samples;
+        cost->self_ns += tree->self[i].weight_ns;
+        if (!call_tree_has_waits(tree))
+            add_part(cost, tree->self[i], location);
     }
     for (uint32_t frame = 1; frame < tree->profile->frames->len; frame++)
         cost_of_frame(breakdown, frame)->own_ns += tree->own_ns[frame];
@@ -134,7 +136,25 @@ static void add_totals(Breakdown *breakdown)
         breakdown_row(breakdown, row)->cost.total_ns = sums[row].total_ns;
 }
 
-Breakdown *breakdown_new(const CallTree *tree, Grouping grouping)
+static void add_heat(Breakdown *breakdown)
+{
+    const CallTree *tree = breakdown->tree;
+    bool has_waits = call_tree_has_waits(tree);
+    for (uint32_t i = 0; i < breakdown->rows->len; i++) {
+        BreakdownRow *row = breakdown_row(breakdown, i);
+        /* All that a stripped program does is its own time, which says nothing. */
+        int64_t own_ns = row->example->function || row->example->file ? row->cost.own_ns : 0;
+        row->heat_ns = has_waits ? row->cost.own_ns : MAX(row->cost.self_ns, own_ns);
+    }
+    for (uint32_t i = 1; has_waits && i < tree->count; i++) {
+        uint32_t frame = call_tree_location(tree, i)->innermost;
+        if (!tree->nodes[i].own_frame)
+            breakdown_row(breakdown, breakdown->row_of_frame[frame])->heat_ns +=
+                tree->nodes[i].self_ns;
+    }
+}
+
+static Breakdown *break_down(const CallTree *tree, Grouping grouping)
 {
     Breakdown *breakdown = g_new(Breakdown, 1);
     *breakdown = (Breakdown){
@@ -145,14 +165,30 @@ Breakdown *breakdown_new(const CallTree *tree, Grouping grouping)
     group_frames(breakdown, grouping);
     add_self_and_own(breakdown);
     add_totals(breakdown);
+    add_heat(breakdown);
+    return breakdown;
+}
+
+Breakdown *breakdown_new(const CallTree *tree, Grouping grouping)
+{
+    Breakdown *breakdown = break_down(tree, grouping);
+    breakdown->waits = tree->waits ? break_down(tree->waits, grouping) : NULL;
+    for (uint32_t i = 0; breakdown->waits && i < breakdown->rows->len; i++) {
+        BreakdownRow *row = breakdown_row(breakdown, i);
+        row->cost.wait_ns = breakdown_row(breakdown->waits, i)->cost.total_ns;
+        row->wait_heat_ns = breakdown_row(breakdown->waits, i)->heat_ns;
+    }
     return breakdown;
 }
 
 void breakdown_free(Breakdown *breakdown)
 {
-    g_array_unref(breakdown->rows);
-    g_free(breakdown->row_of_frame);
-    g_free(breakdown);
+    for (Breakdown *next; breakdown; breakdown = next) {
+        next = breakdown->waits;
+        g_array_unref(breakdown->rows);
+        g_free(breakdown->row_of_frame);
+        g_free(breakdown);
+    }
 }
 
 static int64_t rank_of(const BreakdownRow *row, BreakdownOrder order)
@@ -165,9 +201,10 @@ static int64_t rank_of(const BreakdownRow *row, BreakdownOrder order)
         return cost->own_ns;
     case ORDER_TOTAL:
         return cost->total_ns;
+    case ORDER_CALLS:
+        return cost->is_counted ? cost->calls : -1;
     default:
-        /* All that a stripped program does is its own time, which says nothing. */
-        return MAX(cost->self_ns, row->example->function || row->example->file ? cost->own_ns : 0);
+        return row->heat_ns;
     }
 }
 
@@ -178,15 +215,18 @@ static int compare_rows(const void *left, const void *right, void *order)
     for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
         if (rank_of(a, orders[i]) != rank_of(b, orders[i]))
             return rank_of(a, orders[i]) > rank_of(b, orders[i]) ? -1 : 1;
-    return 0;
+    return (a->wait_heat_ns < b->wait_heat_ns) - (a->wait_heat_ns > b->wait_heat_ns)
+               ?: (a->cost.wait_ns < b->cost.wait_ns) - (a->cost.wait_ns > b->cost.wait_ns) ?: (a->cost.calls < b->cost.calls) - (a->cost.calls > b->cost.calls);
 }
 
 GPtrArray *breakdown_sorted(const Breakdown *breakdown, BreakdownOrder order)
 {
     GPtrArray *rows = g_ptr_array_new();
-    for (uint32_t i = 0; i < breakdown->rows->len; i++)
-        if (breakdown_row(breakdown, i)->cost.total_ns)
-            g_ptr_array_add(rows, breakdown_row(breakdown, i));
+    for (uint32_t i = 0; i < breakdown->rows->len; i++) {
+        BreakdownRow *row = breakdown_row(breakdown, i);
+        if (row->cost.total_ns || row->cost.wait_ns || row->cost.is_counted)
+            g_ptr_array_add(rows, row);
+    }
     g_ptr_array_sort_with_data(rows, compare_rows, &order);
     return rows;
 }

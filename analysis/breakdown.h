@@ -34,31 +34,41 @@ typedef struct {
 
     int64_t own_ns;
     int64_t total_ns;
-    int64_t prologue_ns; /* these three are parts of self time */
+    int64_t wait_ns;     /* its total in the tree's `waits` */
+    int64_t prologue_ns; /* these three are parts of self time, and 0 in a tree with waits */
     int64_t epilogue_ns;
     int64_t return_ns;
     int64_t prologue_skid_ns; /* the part that waited for the body instruction before it */
     int64_t epilogue_skid_ns;
+    bool is_counted; /* see analysis/call_counts.h */
+    int64_t calls;
 } Cost;
 
 typedef struct {
     Place place;
     Cost cost;
+    /* The larger of self and own time; for code without a name, self. A wait's self time is the
+     * kernel's, so in a tree with waits it is own time, and self time where no code is the user's.
+     */
+    int64_t heat_ns;
+    int64_t wait_heat_ns;        /* that of the tree's `waits` */
     const ProfileFrame *example; /* one of its frames */
     bool one_module;             /* all its frames are in the example's */
 } BreakdownRow;
 
-typedef struct {
+typedef struct Breakdown {
     const CallTree *tree;
-    GArray *rows;           /* of BreakdownRow, some without samples */
-    uint32_t *row_of_frame; /* indices into the profile's frames and into `rows` */
+    struct Breakdown *waits; /* of the tree's `waits`, with the same rows; or NULL */
+    GArray *rows;            /* of BreakdownRow, some without samples */
+    uint32_t *row_of_frame;  /* indices into the profile's frames and into `rows` */
 } Breakdown;
 
 typedef enum {
-    ORDER_HOTTEST, /* the larger of self and own; for code without a name, self */
+    ORDER_HOTTEST, /* by heat */
     ORDER_SELF,
     ORDER_OWN,
     ORDER_TOTAL,
+    ORDER_CALLS,
 } BreakdownOrder;
 
 /* `tree` outlives the breakdown. */
@@ -71,7 +81,13 @@ static inline BreakdownRow *breakdown_row(const Breakdown *breakdown, uint32_t i
     return &g_array_index(breakdown->rows, BreakdownRow, index);
 }
 
-/* The rows that have samples, largest first. Of BreakdownRow, which stay the breakdown's. */
+static inline uint32_t breakdown_index(const Breakdown *breakdown, const BreakdownRow *row)
+{
+    return row - breakdown_row(breakdown, 0);
+}
+
+/* The rows that have samples, waits or a count of calls, largest first. Of BreakdownRow, which stay
+ * the breakdown's. */
 GPtrArray *breakdown_sorted(const Breakdown *breakdown, BreakdownOrder order);
 
 /* The time that entering and leaving took. */

@@ -181,7 +181,7 @@ static int compare_arcs(const void *left, const void *right)
 static void rank_entries(CallGraph *graph)
 {
     for (uint32_t i = 0; i < graph->count; i++)
-        if (graph->entries[i].callers->len)
+        if (graph->entries[i].callers->len || call_graph_calls(graph, i) != NOT_COUNTED)
             g_array_append_val(graph->ranked, i);
     g_array_sort_with_data(graph->ranked, compare_entries, graph->entries);
     for (uint32_t i = 0, cycles = 0; i < graph->ranked->len; i++) {
@@ -236,4 +236,12 @@ bool arc_is_within_cycle(const CallGraph *graph, const Arc *arc)
 {
     return arc->caller != NO_CALLER && graph->entries[arc->caller].cycle &&
            graph->entries[arc->caller].cycle == graph->entries[arc->callee].cycle;
+}
+
+int64_t call_graph_calls(const CallGraph *graph, uint32_t entry)
+{
+    const FunctionTable *table = graph->table;
+    return entry < table->count && table->functions[entry].cost.is_counted
+               ? table->functions[entry].cost.calls
+               : NOT_COUNTED;
 }

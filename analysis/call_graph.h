@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     int64_t total_ns;
     int64_t self_ns;
-    uint32_t rank;   /* from 1, by total time; 0 if it has none */
+    uint32_t rank;   /* from 1, by total time; 0 if it has none and is not counted */
     uint32_t cycle;  /* the number of the cycle that it is or is in, from 1 by total time; or 0 */
     bool recursive;  /* it calls itself directly */
     GArray *callers; /* of Arc, heaviest first; of a cycle, only those from outside it */
@@ -44,3 +44,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallGraph, call_graph_free)
 
 /* Whether both ends are functions of one cycle. */
 bool arc_is_within_cycle(const CallGraph *graph, const Arc *arc);
+
+/* From all its callers, or NOT_COUNTED. */
+int64_t call_graph_calls(const CallGraph *graph, uint32_t entry);

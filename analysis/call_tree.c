@@ -2,7 +2,11 @@
  * small records, and each node is written only once to its scattered place. */
 #include "analysis/call_tree.h"
 
+#include "analysis/wait_ends.h"
+
 #include <math.h>
+
+#define MICROSECOND_NS 1000
 
 typedef struct {
     union {
@@ -12,13 +16,19 @@ typedef struct {
     uint32_t next_child; /* where that will be placed */
 } Placement;
 
-static Weight *weigh_stacks(const Profile *profile)
+static Weight *weigh_stacks(CallTree *tree, unsigned states)
 {
+    const Profile *profile = tree->profile;
+    g_auto(WaitEnds) ends = {.profile = profile};
     Weight *weights = g_new0(Weight, profile->stacks->len);
     for (unsigned i = 0; i < profile->totals->len; i++) {
         const ProfileTotal *total = &g_array_index(profile->totals, ProfileTotal, i);
-        weights[total->stack].samples += total->samples;
-        weights[total->stack].weight_ns += total->weight_ns;
+        if (!(states & 1U << total->state))
+            continue;
+        Weight *weight = &weights[wait_ends_stack(&ends, total)];
+        weight->samples += total->samples;
+        weight->weight_ns += total->weight_ns;
+        tree->states |= 1U << total->state;
     }
     return weights;
 }
@@ -81,10 +91,15 @@ static void find_own_frames(CallTree *tree)
 
 CallTree *call_tree_new(const Profile *profile)
 {
-    g_autofree Weight *weights = weigh_stacks(profile);
-    g_autofree Placement *placements = measure_subtrees(profile, weights);
+    return call_tree_new_of(profile, STATES_WITH_FUTEXES);
+}
+
+CallTree *call_tree_new_of(const Profile *profile, unsigned states)
+{
     CallTree *tree = g_new0(CallTree, 1);
     tree->profile = profile;
+    g_autofree Weight *weights = weigh_stacks(tree, states);
+    g_autofree Placement *placements = measure_subtrees(profile, weights);
     tree->count = placements[0].size;
     tree->nodes = g_new(CallNode, tree->count);
     tree->self = g_new0(Weight, profile->locations->len);
@@ -99,14 +114,28 @@ CallTree *call_tree_new(const Profile *profile)
 
 void call_tree_free(CallTree *tree)
 {
-    g_free(tree->nodes);
-    g_free(tree->self);
-    g_free(tree->own_ns);
-    g_free(tree);
+    for (CallTree *next; tree; tree = next) {
+        next = tree->waits;
+        g_free(tree->nodes);
+        g_free(tree->self);
+        g_free(tree->own_ns);
+        g_free(tree);
+    }
 }
 
-int64_t call_tree_samples_for(const CallTree *tree, int64_t weight_ns)
+double call_tree_unit_ns(const CallTree *tree)
 {
-    double share = (double)weight_ns / (double)MAX(tree->weight_ns, 1);
-    return MAX(llround(share * (double)tree->samples), 1);
+    return call_tree_has_waits(tree)
+               ? MICROSECOND_NS
+               : (double)MAX(tree->weight_ns, 1) / (double)MAX(tree->samples, 1);
+}
+
+const char *call_tree_unit_name(const CallTree *tree)
+{
+    return call_tree_has_waits(tree) ? "microseconds" : "samples";
+}
+
+int64_t call_tree_units_for(const CallTree *tree, int64_t weight_ns)
+{
+    return MAX(llround((double)weight_ns / call_tree_unit_ns(tree)), 1);
 }

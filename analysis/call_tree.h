@@ -2,7 +2,8 @@
  *
  * A node is a location under its callers. The nodes below node i are i+1 up to its `end`, so "once
  * for each sample" is a comparison of indices and no analysis walks a stack. Node 0 is the root,
- * which has no location of its own. Building is O(stacks + totals).
+ * which has no location of its own. Building is O(stacks + totals). A wait's stack ends as
+ * analysis/wait_ends.h says.
  */
 #pragma once
 
@@ -22,7 +23,7 @@ typedef struct {
     int64_t weight_ns;
 } Weight;
 
-typedef struct {
+typedef struct CallTree {
     const Profile *profile;
     CallNode *nodes;
     uint32_t count;
@@ -30,15 +31,31 @@ typedef struct {
     int64_t *own_ns; /* by frame */
     int64_t samples;
     int64_t weight_ns;
+    unsigned states; /* of the totals in it */
+    /* For a report that shows the time off the CPU beside this tree's; or NULL. It is this tree's
+     * to free. */
+    struct CallTree *waits;
 } CallTree;
 
 /* Of all the profile's totals. `profile` outlives the tree. */
 CallTree *call_tree_new(const Profile *profile);
+CallTree *call_tree_new_of(const Profile *profile, unsigned states);
 void call_tree_free(CallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
 
-/* How many samples of the mean weight make that much; at least 1. */
-int64_t call_tree_samples_for(const CallTree *tree, int64_t weight_ns);
+/* Waits are measured and differ in length, so nothing that goes by numbers of samples holds. */
+static inline bool call_tree_has_waits(const CallTree *tree)
+{
+    return tree->states & STATES_OFF_CPU;
+}
+
+/* For formats that want counts: the weight of one. It is the mean sample's, or with waits a
+ * microsecond. */
+double call_tree_unit_ns(const CallTree *tree);
+const char *call_tree_unit_name(const CallTree *tree); /* "samples", "microseconds" */
+
+/* How many of those make that much; at least 1. */
+int64_t call_tree_units_for(const CallTree *tree, int64_t weight_ns);
 
 /* For a pass over the nodes in order: it also starts fetching a later node's from memory. */
 static inline const ProfileLocation *call_tree_location(const CallTree *tree, uint32_t node)

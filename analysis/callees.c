@@ -20,6 +20,7 @@ struct Callees {
     bool adopt;
     GHashTable *edges;
     Edge **first_edge; /* by line */
+    Callees *waits;    /* those of lines->waits, or NULL */
 };
 
 /* How far a stack has come: the user's last frame if its line is wanted, and the library call under
@@ -62,12 +63,22 @@ static Edge *edge_between(Callees *callees, uint32_t caller, uint32_t callee, bo
 }
 
 /* The kernel's entry points for faults and interrupts, which no function called. */
-static const char *trap_name(const Profile *profile, const ProfileFrame *frame)
+static bool is_trap(const Profile *profile, const ProfileFrame *frame)
 {
-    if (!frame->function || !g_str_has_prefix(frame->function, "asm_") ||
-        g_strcmp0(profile_module_of(profile, frame)->path, "[kernel]") != 0)
+    return frame->function && g_str_has_prefix(frame->function, "asm_") &&
+           g_strcmp0(profile_module_of(profile, frame)->path, "[kernel]") == 0;
+}
+
+/* A thread that waits under an interrupt has had its CPU taken away. */
+static const char *trap_name(const CallTree *tree, const ProfileFrame *frame)
+{
+    if (!is_trap(tree->profile, frame))
         return NULL;
-    return g_str_equal(frame->function, "asm_exc_page_fault") ? "page faults" : "interrupts";
+    if (g_str_equal(frame->function, "asm_exc_page_fault"))
+        return "page faults";
+    if (!call_tree_has_waits(tree))
+        return "interrupts";
+    return tree->states & STATES_CPU ? "interrupts or preemption" : "preemption";
 }
 
 static bool enters_library(const Profile *profile, const ProfileFrame *callee,
@@ -77,7 +88,7 @@ static bool enters_library(const Profile *profile, const ProfileFrame *callee,
     if (module == profile_module_of(profile, callee)->path)
         return false;
     if (g_strcmp0(module, "[kernel]") == 0)
-        return trap_name(profile, frame) != NULL;
+        return is_trap(profile, frame);
     return g_strcmp0(module, "[vdso]") != 0;
 }
 
@@ -105,7 +116,7 @@ static Descent descend(Callees *callees, Descent descent, uint32_t node, uint32_
     return descent;
 }
 
-Callees *callees_new(const Breakdown *lines, const char *file, bool adopt)
+static Callees *find_callees(const Breakdown *lines, const char *file, bool adopt)
 {
     Callees *callees = g_new(Callees, 1);
     *callees = (Callees){
@@ -133,11 +144,21 @@ Callees *callees_new(const Breakdown *lines, const char *file, bool adopt)
     return callees;
 }
 
+Callees *callees_new(const Breakdown *lines, const char *file, bool adopt)
+{
+    Callees *callees = find_callees(lines, file, adopt);
+    callees->waits = lines->waits ? find_callees(lines->waits, file, adopt) : NULL;
+    return callees;
+}
+
 void callees_free(Callees *callees)
 {
-    g_hash_table_unref(callees->edges);
-    g_free(callees->first_edge);
-    g_free(callees);
+    for (Callees *next; callees; callees = next) {
+        next = callees->waits;
+        g_hash_table_unref(callees->edges);
+        g_free(callees->first_edge);
+        g_free(callees);
+    }
 }
 
 static void callee_clear(void *callee)
@@ -166,18 +187,28 @@ static Callee *callee_named(GArray *list, const char *name, bool own)
 
 GArray *callees_of(const Callees *callees, const BreakdownRow *line)
 {
-    const Profile *profile = callees->lines->tree->profile;
+    const CallTree *tree = callees->lines->tree;
     GArray *list = g_array_new(false, false, sizeof(Callee));
     g_array_set_clear_func(list, callee_clear);
-    const Edge *edge = callees->first_edge[line - breakdown_row(callees->lines, 0)];
+    const Edge *edge = callees->first_edge[breakdown_index(callees->lines, line)];
     for (; edge; edge = edge->next) {
-        g_autofree char *name = name_of_frame(profile, edge->callee);
-        Callee *callee = callee_named(list, trap_name(profile, edge->callee) ?: name, edge->own);
+        g_autofree char *name = name_of_frame(tree->profile, edge->callee);
+        Callee *callee = callee_named(list, trap_name(tree, edge->callee) ?: name, edge->own);
         callee->weight_ns += edge->weight_ns;
         callee->direct &= !edge->indirect;
     }
     g_array_sort(list, compare_callees);
     return list;
+}
+
+GArray *callees_waited_in(const Callees *callees, const BreakdownRow *line)
+{
+    if (callees->waits && line->cost.wait_ns) {
+        uint32_t index = breakdown_index(callees->lines, line);
+        return callees_of(callees->waits, breakdown_row(callees->waits->lines, index));
+    }
+    return callees->lines->tree->states & STATES_CPU ? g_array_new(false, false, sizeof(Callee))
+                                                     : callees_of(callees, line);
 }
 
 /* Any call or upper-case word on the line might be a macro for memcpy, and a function might end by

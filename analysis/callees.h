@@ -27,6 +27,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Callees, callees_free)
 /* Of Callee, largest first, one for each short name. */
 GArray *callees_of(const Callees *callees, const BreakdownRow *line);
 
+/* The same for only its waits: those of the tree's `waits`, or of a tree that has nothing else. */
+GArray *callees_waited_in(const Callees *callees, const BreakdownRow *line);
+
 /* Whether this is a copy or a fill that the source does not ask for by any call, so that the
  * compiler must have inserted it. `source_text` may be NULL. */
 bool callee_is_inserted(const Callee *callee, const char *source_text);

@@ -25,6 +25,17 @@ static bool is_gap(const SymbolGap *gap)
     return gap->lacking_ns && (lacks_lines(module) || gap->no_line_ns > gap->unnamed_ns);
 }
 
+static int64_t weight_at(const CallTree *tree, uint32_t index)
+{
+    if (!call_tree_has_waits(tree))
+        return tree->self[index].weight_ns;
+    const ProfileLocation *location = profile_location(tree->profile, index);
+    int64_t own_ns = 0;
+    for (uint32_t frame = location->innermost; frame && frame <= location->outermost; frame++)
+        own_ns += tree->own_ns[frame];
+    return own_ns;
+}
+
 Coverage coverage_measure(const CallTree *tree)
 {
     const Profile *profile = tree->profile;
@@ -33,18 +44,19 @@ Coverage coverage_measure(const CallTree *tree)
     for (uint32_t i = 1; i < profile->locations->len; i++) {
         const ProfileFrame *frame = profile_frame(profile, profile_location(profile, i)->innermost);
         SymbolGap *gap = &by_module[profile_location(profile, i)->module];
+        int64_t weight_ns = weight_at(tree, i);
         gap->module = profile_module_of(profile, frame);
         gap->own |= frame->own;
-        gap->lacking_ns += tree->self[i].weight_ns;
-        gap->unnamed_ns += frame->function ? 0 : tree->self[i].weight_ns;
+        gap->lacking_ns += weight_ns;
+        gap->unnamed_ns += frame->function ? 0 : weight_ns;
         if (g_strcmp0(gap->module->path, "[kernel]") == 0) {
-            coverage.kernel_ns += tree->self[i].weight_ns;
+            coverage.kernel_ns += weight_ns;
             gap->no_line_ns = gap->unnamed_ns;
         } else if (frame->line) {
-            coverage.line_ns += tree->self[i].weight_ns;
+            coverage.line_ns += weight_ns;
         } else if (!frame->file && (frame->own || lacks_lines(gap->module))) {
             /* A file without a line is the compiler's choice, which no rebuild changes. */
-            gap->no_line_ns += tree->self[i].weight_ns;
+            gap->no_line_ns += weight_ns;
         }
     }
     for (SymbolGap *gap = by_module + 1; gap < by_module + profile->modules->len; gap++) {

@@ -1,4 +1,5 @@
-/* How much of a profile has names and lines, and which binaries lack them. Goes by self time. */
+/* How much of a profile has names and lines, and which binaries lack them. Goes by self time,
+ * or in a tree with waits, whose self time is the kernel's, by own time. */
 #pragma once
 
 #include "analysis/call_tree.h"

@@ -43,15 +43,20 @@ static void pair_entries(Diff *diff, const DiffRequest *request)
 }
 
 /* The mean weight, since throttling makes samples stand for more than the period. */
-static Sampling sampling_of(const DiffSide *side)
+static Sampling sampling_of(const DiffSide *side, unsigned states)
 {
+    if (!(states & STATES_CPU))
+        return (Sampling){side->runs, 0, true};
     double weight_ns = 0, samples = 0;
     for (unsigned i = 0; i < side->profile->totals->len; i++) {
         const ProfileTotal *total = &g_array_index(side->profile->totals, ProfileTotal, i);
+        if (total->state != STATE_CPU)
+            continue;
         weight_ns += total->weight_ns;
         samples += total->samples;
     }
-    return (Sampling){side->runs, samples ? weight_ns / samples : side->period_ns};
+    return (Sampling){side->runs, samples ? weight_ns / samples : side->period_ns,
+                      states & STATES_OFF_CPU};
 }
 
 static void judge_rows(Diff *diff, const DiffRequest *request)
@@ -62,7 +67,9 @@ static void judge_rows(Diff *diff, const DiffRequest *request)
         for (int side = OLD; side < SIDES; side++)
             if (rows[i].entries[side])
                 measurements[i].runs_ns[side] = rows[i].entries[side]->runs_ns;
-    Sampling sampling[] = {sampling_of(&request->sides[OLD]), sampling_of(&request->sides[NEW])};
+    Sampling sampling[] = {sampling_of(&request->sides[OLD], request->states),
+                           sampling_of(&request->sides[NEW], request->states)};
+    diff->is_judged = changes_can_be_judged(sampling);
     diff->total = changes_judge(sampling, measurements, diff->rows->len);
     for (unsigned i = 0; i < diff->rows->len; i++)
         rows[i].change = measurements[i].change;

@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     DiffSide sides[SIDES];
+    unsigned states; /* that both sides' weights are of */
     bool by_line;
     bool by_self; /* otherwise by own time, and by self time where no code is the user's */
 } DiffRequest;
@@ -37,6 +38,7 @@ typedef struct {
 
 typedef struct {
     bool by_line;
+    bool is_judged; /* see changes_can_be_judged() */
     Change total;
     GArray *rows; /* of DiffRow: the significant changes first, and the larger ones first */
     GHashTable *entries[SIDES];

@@ -1,5 +1,6 @@
 #include "analysis/function_table.h"
 
+#include "analysis/call_counts.h"
 #include "analysis/names.h"
 
 static void add_frame(Function *function, const ProfileFrame *frame)
@@ -11,9 +12,9 @@ static void add_frame(Function *function, const ProfileFrame *frame)
     }
 }
 
-FunctionTable *function_table_new(const CallTree *calls)
+static FunctionTable *table_of(Breakdown *breakdown)
 {
-    g_autoptr(Breakdown) breakdown = breakdown_new(calls, GROUP_FUNCTION);
+    const CallTree *calls = breakdown->tree;
     FunctionTable *table = g_new(FunctionTable, 1);
     *table = (FunctionTable){
         .calls = calls,
@@ -30,6 +31,18 @@ FunctionTable *function_table_new(const CallTree *calls)
     for (uint32_t i = 1; i < calls->profile->frames->len; i++)
         add_frame(&table->functions[table->of_frame[i]], profile_frame(calls->profile, i));
     return table;
+}
+
+FunctionTable *function_table_new(const CallTree *calls)
+{
+    g_autoptr(Breakdown) breakdown = breakdown_new(calls, GROUP_FUNCTION);
+    return table_of(breakdown);
+}
+
+FunctionTable *function_table_new_counted(const Selection *selection)
+{
+    g_autoptr(Breakdown) breakdown = call_counts_breakdown(selection);
+    return table_of(breakdown);
 }
 
 void function_table_free(FunctionTable *table)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/breakdown.h"
+#include "analysis/selection.h"
 
 typedef struct {
     const char *function; /* the full name; this, module and file may be NULL */
@@ -12,7 +13,7 @@ typedef struct {
     const char *file; /* of its declaration, if that is known, or else of some of its code */
     uint32_t line;    /* of its declaration, or 0 */
     bool own;         /* some of it is the user's code */
-    Cost cost;        /* all 0 if the selection has no sample in it */
+    Cost cost;        /* no times if the selection has no sample in it */
 } Function;
 
 typedef struct {
@@ -25,6 +26,8 @@ typedef struct {
 
 /* `calls` outlives the table. */
 FunctionTable *function_table_new(const CallTree *calls);
+/* The same with the counts of calls, and the counted functions that have no samples. */
+FunctionTable *function_table_new_counted(const Selection *selection);
 void function_table_free(FunctionTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FunctionTable, function_table_free)
 

@@ -48,7 +48,8 @@ Listing *listing_new(const CallTree *tree, const Subject *subject)
     listing->advice = g_array_new(false, false, sizeof(OverheadAdvice));
     for (uint32_t i = 0; i < listing->by_line->rows->len; i++) {
         BreakdownRow *row = breakdown_row(listing->by_line, i);
-        if (row->cost.total_ns && holds_line(subject, row->place.file, row->place.line))
+        if ((row->cost.total_ns || row->cost.wait_ns) &&
+            holds_line(subject, row->place.file, row->place.line))
             g_ptr_array_add(listing->lines, row);
     }
     g_ptr_array_sort(listing->lines, compare_lines);

@@ -15,7 +15,8 @@ typedef struct {
     Breakdown *by_line;
     Breakdown *by_function;
     Callees *callees;
-    GPtrArray *lines; /* of BreakdownRow, with samples, in the file's order; line 0 is "unknown" */
+    GPtrArray *lines; /* of BreakdownRow, with samples or waits, in the file's order; line 0 is
+                         "unknown" */
     GArray *advice;   /* of OverheadAdvice */
 } Listing;
 

@@ -27,8 +27,9 @@ GPtrArray *subject_sampled_frames(const CallTree *tree)
 {
     const Profile *profile = tree->profile;
     g_autofree bool *sampled = g_new0(bool, profile->locations->len);
-    for (uint32_t i = 1; i < tree->count; i++)
-        sampled[tree->nodes[i].location] = true;
+    for (; tree; tree = tree->waits)
+        for (uint32_t i = 1; i < tree->count; i++)
+            sampled[tree->nodes[i].location] = true;
     GPtrArray *frames = g_ptr_array_new();
     for (uint32_t i = 1; i < profile->frames->len; i++)
         if (sampled[profile_frame(profile, i)->location])
@@ -201,6 +202,7 @@ static Subject *find(const CallTree *tree, const char *name, const char *where, 
         subject_widen(subject, profile, frame);
     }
     subject->total_ns = subject_time_under(tree, subject->frames);
+    subject->wait_ns = tree->waits ? subject_time_under(tree->waits, subject->frames) : 0;
     return subject;
 }
 

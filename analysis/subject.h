@@ -10,6 +10,7 @@ typedef struct {
     uint32_t last_line;     /* its last sampled line */
     bool *frames;           /* by index: whether a frame is in it */
     int64_t total_ns;       /* of the samples with any such frame */
+    int64_t wait_ns;        /* the same in the tree's `waits` */
     int64_t built_ns;       /* when the newest binary that holds it was written; 0 if unknown */
     int64_t first_built_ns; /* the same for the oldest */
     const ProfileModule *binary; /* the newest */
@@ -27,7 +28,7 @@ Subject *subject_find_code(const CallTree *tree, const char *name, const char *w
 void subject_free(Subject *subject);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)
 
-/* Of ProfileFrame: those on a sampled stack. */
+/* Of ProfileFrame: those on a stack of the tree, or of its `waits`. */
 GPtrArray *subject_sampled_frames(const CallTree *tree);
 
 /* Takes a frame into the subject's lines, binary and `own`, if it is in the subject's file. */

@@ -1,5 +1,6 @@
 /* profctl annotate: the source with its cost. */
 #include "cli/annotate/instructions.h"
+#include "cli/cost_cells.h"
 #include "cli/describe.h"
 #include "cli/selection_options.h"
 #include "cli/source_warnings.h"
@@ -10,7 +11,10 @@ static json_t *line_json(const Annotation *annotation, const BreakdownRow *row)
 {
     const char *text = source_line(annotation->source, row->place.line);
     json_t *line = json_pack("{so ss?}", "line", json_known(row->place.line), "text", text);
-    cost_add_to_json(&row->cost, line);
+    const CallTree *tree = annotation->selection->tree;
+    cost_add_to_json(tree, &row->cost, line);
+    if (tree->waits || call_tree_has_waits(tree))
+        json_object_set_new(line, "waits_in", waits_in_json(annotation->listing->callees, row));
 
     json_t *list = json_array();
     g_autoptr(GArray) callees = callees_of(annotation->listing->callees, row);
@@ -48,6 +52,8 @@ static void print_json(const Annotation *annotation, json_t *members)
         json_pack("{ss? so so sI so}", "file", subject->file, "name", json_text(subject->function),
                   "source", json_text(annotation->source ? annotation->source->path : NULL),
                   "total_ns", (json_int_t)subject->total_ns, "warnings", warnings));
+    json_object_set_new(document, "wait_ns",
+                        wait_to_json(annotation->selection->tree, subject->wait_ns));
     json_object_update_new(document, members);
     weight_json_print(selection_recording(annotation->selection), document);
 }
@@ -100,7 +106,8 @@ int verb_annotate(int argc G_GNUC_UNUSED, char **argv, GError **error)
         .summary = "Shows source code with its cost. Any unambiguous end of a path names a file.\n"
                    "FILE:FUNCTION picks one of several functions with the same name.\n\n"
                    "OWN is the time on a line, with the library code that it calls or inlines.\n"
-                   "TOTAL adds your own functions that it calls.",
+                   "TOTAL adds your own functions that it calls.\n"
+                   "After record --off-cpu, WAIT is the time off the CPU under the line.",
         .examples = "Examples:\n  profctl annotate server.cpp\n"
                     "  profctl annotate --asm checksum\n"
                     "  profctl annotate --source-dir ~/src/server Parser::next\n",
@@ -119,7 +126,7 @@ int verb_annotate(int argc G_GNUC_UNUSED, char **argv, GError **error)
     if (!operands)
         return 2;
     g_autofree char *name = g_utf8_make_valid(operands[0], -1);
-    g_autoptr(Selection) selection = selection_options_read(&options, name, error);
+    g_autoptr(Selection) selection = read_with_waits(&options, name, error);
     if (!selection)
         return 1;
     g_autofree char *where = selection_name(selection);

@@ -3,9 +3,9 @@
 
 #include "analysis/names.h"
 #include "analysis/overhead.h"
+#include "cli/cost_cells.h"
 #include "cli/describe.h"
 #include "cli/format.h"
-#include "cli/weight.h"
 
 #include <inttypes.h>
 
@@ -13,6 +13,7 @@
 #define MOST_CALLEES 3
 #define MOST_TITLE_NAME 32
 #define MOST_NOTE_COLUMN 64
+#define WAIT_WIDTH 7
 
 typedef struct {
     const Annotation *annotation;
@@ -58,6 +59,18 @@ static bool goes_without_saying(const Callee *callee, const Cost *cost, const ch
            strstr(text, scope_end ? scope_end + 1 : callee->name);
 }
 
+/* Beside time on the CPU. In a tree with waits, the other notes say it. */
+static void add_waits_in(const Page *page, GString *note, const BreakdownRow *row)
+{
+    const CallTree *tree = page->annotation->selection->tree;
+    if (call_tree_has_waits(tree))
+        return;
+    const Callees *callees = page->annotation->listing->callees;
+    g_autofree char *names = waits_in_text(callees, tree, row);
+    if (*names)
+        g_string_append_printf(note, "%swaits in %s", note->len ? ", " : "", names);
+}
+
 static char *note_of(Page *page, const BreakdownRow *row)
 {
     const Cost *cost = &row->cost;
@@ -76,6 +89,7 @@ static char *note_of(Page *page, const BreakdownRow *row)
     page->marked_return |= add_mark(page, note, "return", cost->return_ns);
     page->marked_skid |=
         add_mark(page, note, "skid", cost->prologue_skid_ns + cost->epilogue_skid_ns);
+    add_waits_in(page, note, row);
     return g_string_free(note, false);
 }
 
@@ -86,6 +100,29 @@ void annotation_print_share(const Screen *screen, const CallTree *tree, int64_t 
     g_autofree char *share = format_share(weight_ns, whole_ns);
     g_autofree char *cell = g_strdup_printf("%*s ", ANNOTATION_SHARE_WIDTH, share);
     screen_put(screen, stands_out ? style_of_share(weight_ns, whole_ns) : STYLE_PLAIN, cell);
+}
+
+int annotation_wait_width(const CallTree *tree)
+{
+    return tree->waits ? WAIT_WIDTH + 1 : 0;
+}
+
+void annotation_print_wait(const Screen *screen, const CallTree *tree, int64_t wait_ns)
+{
+    if (!tree->waits)
+        return;
+    g_autofree char *wait = format_wait(wait_ns);
+    g_autofree char *cell =
+        g_strdup_printf("%*s%s ", MAX(WAIT_WIDTH - text_width(wait), 0), "", wait);
+    screen_put(screen, style_of_share(wait_ns, tree->waits->weight_ns), cell);
+}
+
+void annotation_print_headings(const Screen *screen, const CallTree *tree, const char *second,
+                               const char *last, int last_width)
+{
+    screen_say(screen, STYLE_FAINT, "%*s %*s %*s%*s", ANNOTATION_SHARE_WIDTH, "TOTAL",
+               ANNOTATION_SHARE_WIDTH, second, annotation_wait_width(tree),
+               tree->waits ? "WAIT " : "", last_width, last);
 }
 
 static void print_advice(const Page *page, int64_t line)
@@ -110,6 +147,7 @@ static void print_line(Page *page, int64_t line, const BreakdownRow *row)
     annotation_print_share(screen, tree, cost.total_ns, false);
     annotation_print_share(screen, tree,
                            page->annotation->subject->own ? cost.own_ns : cost.self_ns, true);
+    annotation_print_wait(screen, tree, cost.wait_ns);
     g_autofree char *number = line ? g_strdup_printf("%*" PRId64, page->number_width, line)
                                    : g_strdup_printf("%*s", page->number_width, "?");
     screen_put(screen, STYLE_FAINT, number);
@@ -149,6 +187,12 @@ static void show(bool *shown, Stretch stretch, Stretch bounds)
         shown[line] = true;
 }
 
+static bool is_worth_seeing(const Subject *subject, const Cost *cost)
+{
+    return (cost->total_ns && cost->total_ns >= subject->total_ns / 1000) ||
+           (cost->wait_ns && cost->wait_ns >= subject->wait_ns / 1000);
+}
+
 /* By line number: those with a cost worth seeing, their neighbours, and their functions' heads. */
 static bool *choose_lines(const Annotation *annotation, bool whole)
 {
@@ -158,7 +202,7 @@ static bool *choose_lines(const Annotation *annotation, bool whole)
     for (unsigned i = 0; i < rows->len; i++) {
         const BreakdownRow *row = rows->pdata[i];
         int64_t line = row->place.line, head = row->example->function_line;
-        if (!line || row->cost.total_ns < annotation->subject->total_ns / 1000)
+        if (!line || !is_worth_seeing(annotation->subject, &row->cost))
             continue;
         show(shown, (Stretch){line - CONTEXT_LINES, line + CONTEXT_LINES}, bounds);
         show(shown, (Stretch){head, head}, bounds);
@@ -200,17 +244,34 @@ static void lay_out(Page *page)
     const Annotation *annotation = page->annotation;
     const CallTree *tree = annotation->selection->tree;
     page->number_width = MAX(5, snprintf(NULL, 0, "%u", annotation->subject->last_line));
-    page->margin_width = 2 * (ANNOTATION_SHARE_WIDTH + 1) + page->number_width + 2;
+    page->margin_width =
+        2 * (ANNOTATION_SHARE_WIDTH + 1) + annotation_wait_width(tree) + page->number_width + 2;
     page->least_mark_ns =
-        MAX(annotation->subject->total_ns / 200, 2 * tree->weight_ns / MAX(tree->samples, 1));
+        MAX(annotation->subject->total_ns / 200, (int64_t)(2 * call_tree_unit_ns(tree)));
     for (unsigned i = 0; i < annotation->listing->lines->len; i++) {
         const BreakdownRow *row = annotation->listing->lines->pdata[i];
         g_autofree char *code =
             format_source(source_line(annotation->source, row->place.line) ?: "");
         int column = page->margin_width + text_width(code) + 2;
-        if (row->cost.total_ns >= page->least_mark_ns && column <= MOST_NOTE_COLUMN)
+        if ((row->cost.total_ns >= page->least_mark_ns || row->cost.wait_ns) &&
+            column <= MOST_NOTE_COLUMN + annotation_wait_width(tree))
             page->note_column = MAX(page->note_column, column);
     }
+}
+
+static char *title_figures(const Annotation *annotation)
+{
+    const Subject *subject = annotation->subject;
+    const CallTree *tree = annotation->selection->tree;
+    const char *kind = subject->function ? "function" : "file";
+    g_autofree char *total = selection_total(annotation->selection);
+    g_autofree char *share = format_rough_share(subject->total_ns, tree->weight_ns);
+    if (!tree->waits || call_tree_has_waits(tree))
+        return g_strdup_printf("%s, %s of it under this %s", total, share, kind);
+    g_autofree char *waits = format_duration(tree->waits->weight_ns);
+    g_autofree char *wait_share = format_rough_share(subject->wait_ns, tree->waits->weight_ns);
+    return g_strdup_printf("%s, %s of it under this %s; %s off the CPU, %s of that", total, share,
+                           kind, waits, wait_share);
 }
 
 void annotation_print_title(const Screen *screen, const Annotation *annotation)
@@ -224,11 +285,7 @@ void annotation_print_title(const Screen *screen, const Annotation *annotation)
         function = strstr(function, "::") + 2;
     g_autofree char *title =
         function ? g_strdup_printf("%s in %s", function, file) : g_strdup(file);
-    g_autofree char *total =
-        weight_format_total(selection_recording(annotation->selection), tree->weight_ns);
-    g_autofree char *share = format_rough_share(subject->total_ns, tree->weight_ns);
-    g_autofree char *detail = g_strdup_printf("%s, %s of it under this %s", total, share,
-                                              subject->function ? "function" : "file");
+    g_autofree char *detail = title_figures(annotation);
     describe_selection(screen, annotation->selection, title, detail);
     for (unsigned i = 0; i < annotation->warnings->len; i++)
         screen_say(screen, STYLE_WARM, "%s", (char *)annotation->warnings->pdata[i]);
@@ -239,9 +296,8 @@ void annotation_print_text(const Screen *screen, const Annotation *annotation, b
     Page page = {.annotation = annotation, .screen = screen};
     lay_out(&page);
     annotation_print_title(screen, annotation);
-    screen_say(screen, STYLE_FAINT, "%*s %*s %*s", ANNOTATION_SHARE_WIDTH, "TOTAL",
-               ANNOTATION_SHARE_WIDTH, annotation->subject->own ? "OWN" : "SELF", page.number_width,
-               "LINE");
+    annotation_print_headings(screen, annotation->selection->tree,
+                              annotation->subject->own ? "OWN" : "SELF", "LINE", page.number_width);
     print_lines(&page, whole);
     if (page.marked_no_line)
         screen_say(screen, STYLE_FAINT,

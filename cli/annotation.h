@@ -29,4 +29,12 @@ void annotation_print_title(const Screen *screen, const Annotation *annotation);
 void annotation_print_share(const Screen *screen, const CallTree *tree, int64_t weight_ns,
                             bool stands_out);
 
+/* The margin's WAIT column and a space; nothing if the tree has no `waits`. */
+int annotation_wait_width(const CallTree *tree);
+void annotation_print_wait(const Screen *screen, const CallTree *tree, int64_t wait_ns);
+
+/* The margin's headings, and then that of the column after it. */
+void annotation_print_headings(const Screen *screen, const CallTree *tree, const char *second,
+                               const char *last, int last_width);
+
 char *overhead_advice_text(const OverheadAdvice *advice);

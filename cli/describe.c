@@ -102,7 +102,8 @@ void describe_selection(const Screen *screen, const Selection *selection, const 
         return;
     }
     describe_recording(screen, recording, title, detail);
-    describe_losses(screen, recording, weight_states(selection));
+    describe_losses(screen, recording,
+                    selection->tree->waits ? STATES_WALL : weight_states(selection));
 }
 
 static unsigned count_threads(const Profile *profile)
@@ -128,6 +129,14 @@ char *selection_total(const Selection *selection)
                        : g_steal_pointer(&total);
 }
 
+static char *waits_beside(const CallTree *tree)
+{
+    if (!tree->waits)
+        return g_strdup("");
+    g_autofree char *duration = format_duration(tree->waits->weight_ns);
+    return g_strdup_printf("; %s off the CPU", duration);
+}
+
 char *selection_figures(const Selection *selection)
 {
     g_autofree char *total = selection_total(selection);
@@ -135,7 +144,8 @@ char *selection_figures(const Selection *selection)
         return g_steal_pointer(&total);
     int64_t samples = selection->tree->samples;
     g_autofree char *count = format_count(samples);
-    return g_strdup_printf("%s, %s sample%s", total, count, samples == 1 ? "" : "s");
+    g_autofree char *waits = waits_beside(selection->tree);
+    return g_strdup_printf("%s, %s sample%s%s", total, count, samples == 1 ? "" : "s", waits);
 }
 
 static bool names_a_state(const Selection *selection)
@@ -239,23 +249,4 @@ json_t *gaps_json(const Coverage *coverage)
                                         (json_int_t)gap->no_line_ns, "text", advice));
     }
     return gaps;
-}
-
-void cost_add_to_json(const Cost *cost, json_t *object)
-{
-    const struct {
-        const char *key;
-        int64_t value;
-    } members[] = {
-        {"self_samples", cost->self_samples},
-        {"self_ns", cost->self_ns},
-        {"own_ns", cost->own_ns},
-        {"total_ns", cost->total_ns},
-        {"prologue_ns", cost->prologue_ns},
-        {"epilogue_ns", cost->epilogue_ns},
-        {"return_ns", cost->return_ns},
-        {"skid_ns", cost->prologue_skid_ns + cost->epilogue_skid_ns},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
-        json_object_set_new(object, members[i].key, json_integer(members[i].value));
 }

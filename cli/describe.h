@@ -39,5 +39,3 @@ json_t *recording_json(const Recording *recording);
 json_t *selection_json(const Selection *selection);
 
 json_t *gaps_json(const Coverage *coverage);
-
-void cost_add_to_json(const Cost *cost, json_t *object);

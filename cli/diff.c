@@ -4,6 +4,7 @@
 #include "cli/line_texts.h"
 #include "cli/selection_options.h"
 #include "cli/verbs.h"
+#include "cli/weight.h"
 #include "common/error.h"
 
 #include <inttypes.h>
@@ -92,6 +93,21 @@ static bool check_comparable(const Recording *old, const Recording *new, GError 
                 old->id, old->event, new->id, new->event);
 }
 
+static bool check_waits(const DiffView *view, GError **error)
+{
+    const Recording *old = selection_recording(view->selections[OLD]);
+    const Recording *new = selection_recording(view->selections[NEW]);
+    unsigned states = weight_states(view->selections[OLD]);
+    if (states != weight_states(view->selections[NEW]))
+        return fail(error,
+                    "recording %" PRId64 " has only time on the CPU; record both with --off-cpu, "
+                    "or leave out --state",
+                    old->off_cpu ? new->id : old->id);
+    return states == STATES_CPU || !isfinite(view->fail_above) || MAX(old->runs, new->runs) > 1 ||
+           fail(error, "--fail-above cannot tell a change in waits from noise in one run each; "
+                       "record both with --repeat 5");
+}
+
 static DiffSide side_of(const Selection *selection, LineTexts *texts)
 {
     const Recording *recording = selection_recording(selection);
@@ -107,6 +123,7 @@ static bool compare(DiffView view, const SelectionOptions *options, GError **err
     DiffRequest request = {
         .sides = {side_of(view.selections[OLD], old_texts),
                   side_of(view.selections[NEW], new_texts)},
+        .states = weight_states(view.selections[OLD]),
         .by_line = view.by_line,
         .by_self = view.by_self,
     };
@@ -168,5 +185,5 @@ int verb_diff(int argc G_GNUC_UNUSED, char **argv, GError **error)
         return 1;
     view.selections[OLD] = old;
     view.selections[NEW] = new;
-    return !compare(view, &picks, error);
+    return !check_waits(&view, error) || !compare(view, &picks, error);
 }

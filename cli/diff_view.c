@@ -73,12 +73,19 @@ static char *format_verdict(const Change *change)
     return g_strdup_printf("%+.*f%%", fabs(percent) < 9.95 || percent < -99.5, percent);
 }
 
+static bool has_waits(const DiffView *view)
+{
+    return weight_states(view->selections[OLD]) != STATES_CPU;
+}
+
 static void print_headings(const Screen *screen, const DiffView *view)
 {
     for (int side = OLD; side < SIDES; side++) {
         const Recording *recording = recording_of(view, side);
-        g_autofree char *mean = weight_format_total(recording, view->diff->total.mean_ns[side]);
-        g_autofree char *detail = g_strconcat(mean, recording->runs > 1 ? " a run" : "", NULL);
+        g_autofree char *mean =
+            weight_format_selected(view->selections[side], view->diff->total.mean_ns[side]);
+        g_autofree char *detail = g_strconcat(mean, recording->runs > 1 ? " a run" : "",
+                                              has_waits(view) ? ", summed over threads" : "", NULL);
         describe_selection(screen, view->selections[side], NULL, detail);
     }
 }
@@ -90,8 +97,12 @@ static void print_total(const Screen *screen, const DiffView *view)
     const char *unit = is_time ? "ms" : weight_noun(recording_of(view, OLD));
     g_autofree char *change = format_change(view, total), *verdict = format_verdict(total);
     g_autofree char *noise = format_amount(view, change_noise_ns(total));
-    const char *more = is_time ? "Slower" : "More", *less = is_time ? "Faster" : "Fewer";
-    if (total->significant)
+    /* Threads may wait for longer in a program that is no slower. */
+    const char *more = is_time && !has_waits(view) ? "Slower" : "More";
+    const char *less = has_waits(view) ? "Less" : is_time ? "Faster" : "Fewer";
+    if (!view->diff->is_judged)
+        screen_say(screen, STYLE_STRONG, "Overall: %s %s, and the noise is unknown.", change, unit);
+    else if (total->significant)
         screen_say(screen, STYLE_STRONG, "%s overall: %s %s (%s), where noise is ±%s.",
                    change_ns(total) > 0 ? more : less, change, unit, verdict, noise);
     else
@@ -129,8 +140,10 @@ static void print_rows(const Screen *screen, const DiffView *view)
         set_cell(cells, "old", format_amount(view, row->change.mean_ns[OLD]));
         set_cell(cells, "new", format_amount(view, row->change.mean_ns[NEW]));
         set_cell(cells, "change", format_change(view, &row->change));
-        set_cell(cells, "noise", format_amount(view, change_noise_ns(&row->change)));
-        set_cell(cells, "verdict", format_verdict(&row->change));
+        if (view->diff->is_judged) {
+            set_cell(cells, "noise", format_amount(view, change_noise_ns(&row->change)));
+            set_cell(cells, "verdict", format_verdict(&row->change));
+        }
         set_cell(cells, "label", row_label(view, row));
         json_array_append_new(rows, cells);
     }
@@ -139,8 +152,8 @@ static void print_rows(const Screen *screen, const DiffView *view)
         {is_time ? "OLD ms" : "OLD", "old", CELL_FIGURE, false},
         {is_time ? "NEW ms" : "NEW", "new", CELL_FIGURE, false},
         {"CHANGE", "change", CELL_FIGURE, false},
-        {"±", "noise", CELL_FIGURE, false},
-        {"VERDICT", "verdict", CELL_FIGURE, false},
+        {"±", "noise", CELL_FIGURE, !view->diff->is_judged},
+        {"VERDICT", "verdict", CELL_FIGURE, !view->diff->is_judged},
         {view->by_line ? "LINE" : "FUNCTION", "label", view->by_line ? CELL_TEXT : CELL_NAME,
          false},
         {0},
@@ -153,7 +166,11 @@ static void print_rows(const Screen *screen, const DiffView *view)
 static void print_basis(const Screen *screen, const DiffView *view)
 {
     uint32_t old_runs = recording_of(view, OLD)->runs, new_runs = recording_of(view, NEW)->runs;
-    if (old_runs == 1 && new_runs == 1)
+    if (!view->diff->is_judged)
+        screen_say(screen, STYLE_WARM,
+                   "Waits are measured, and one run each does not show how much they vary. Record "
+                   "both with --repeat 5.");
+    else if (old_runs == 1 && new_runs == 1)
         screen_say(screen, STYLE_WARM,
                    "With one run each, only the sampling error is known, and runs often differ by "
                    "more. Record both with --repeat 5.");
@@ -164,8 +181,9 @@ static void print_basis(const Screen *screen, const DiffView *view)
                    old_runs == 1 ? "OLD" : "NEW", MAX(old_runs, new_runs));
     else
         screen_say(screen, STYLE_FAINT,
-                   "Noise is from the spread between runs; more runs or a higher --freq narrow "
-                   "it. It misses a drift in the machine's speed between the recordings.");
+                   "Noise is from the spread between runs; more runs%s narrow "
+                   "it. It misses a drift in the machine's speed between the recordings.",
+                   has_waits(view) ? "" : " or a higher --freq");
     for (int side = OLD; side < SIDES; side++)
         if (recording_of(view, side)->partial_run)
             screen_say(screen, STYLE_WARM, "The last run of %s did not finish, and is left out.",
@@ -181,15 +199,19 @@ void diff_view_print_text(const DiffView *view)
     print_total(&screen, view);
     print_rows(&screen, view);
     print_basis(&screen, view);
+    if (recording_of(view, OLD)->off_cpu)
+        describe_waiting(&screen, view->selections[NEW]);
 }
 
 static json_t *change_json(const DiffView *view, const Change *change)
 {
-    return json_pack("{sI sI sI sI sb sb}", "old_ns", llround(change->mean_ns[OLD]), "new_ns",
+    json_t *noise = view->diff->is_judged
+                        ? json_integer(llround(fmin(change_noise_ns(change), MOST_NOISE_NS)))
+                        : json_null();
+    return json_pack("{sI sI sI so sb sb}", "old_ns", llround(change->mean_ns[OLD]), "new_ns",
                      llround(change->mean_ns[NEW]), "change_ns",
                      llround(change->mean_ns[NEW]) - llround(change->mean_ns[OLD]), "noise_ns",
-                     llround(fmin(change_noise_ns(change), MOST_NOISE_NS)), "significant",
-                     change->significant, "over_limit",
+                     noise, "significant", change->significant, "over_limit",
                      diff_breaks_limit(view->diff, change, view->fail_above));
 }
 
@@ -221,11 +243,12 @@ void diff_view_print_json(const DiffView *view)
     for (unsigned i = 0; i < MIN(view->diff->rows->len, limit); i++)
         json_array_append_new(rows, row_json(view, row_at(view, i)));
     bool repeated = recording_of(view, OLD)->runs > 1 || recording_of(view, NEW)->runs > 1;
+    const char *noise = repeated ? "runs" : view->diff->is_judged ? "sampling" : NULL;
     g_autoptr(json_t) document =
-        json_pack("{so so ss ss ss so so}", "old", selection_json(view->selections[OLD]), "new",
+        json_pack("{so so ss ss ss? so so}", "old", selection_json(view->selections[OLD]), "new",
                   selection_json(view->selections[NEW]), "by", view->by_line ? "line" : "function",
-                  "time", view->by_self ? "self" : "own", "noise", repeated ? "runs" : "sampling",
-                  "total", change_json(view, &view->diff->total), "rows", rows);
+                  "time", view->by_self ? "self" : "own", "noise", noise, "total",
+                  change_json(view, &view->diff->total), "rows", rows);
     weight_json_print(recording_of(view, OLD), document);
 }
 

@@ -28,6 +28,20 @@ char *format_duration(int64_t duration_ns)
                            units[i].name);
 }
 
+char *format_small_duration(double duration_ns)
+{
+    if (duration_ns >= 999.5e3)
+        return format_duration((int64_t)duration_ns);
+    bool is_nano = duration_ns < 999.5;
+    double number = is_nano ? duration_ns : duration_ns / 1e3;
+    return g_strdup_printf("%.*f %s", number && number < 9.95, number, is_nano ? "ns" : "µs");
+}
+
+char *format_wait(int64_t duration_ns)
+{
+    return duration_ns ? format_small_duration((double)duration_ns) : g_strdup("");
+}
+
 char *format_count(int64_t count)
 {
     GString *text = g_string_new(NULL);

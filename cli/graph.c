@@ -1,11 +1,14 @@
 /* profctl graph: each function between its callers and its callees, as gprof lays them out. */
+#include "analysis/call_counts.h"
 #include "analysis/call_graph.h"
 #include "cli/calls/query.h"
+#include "cli/cost_cells.h"
 #include "cli/format.h"
 #include "cli/verbs.h"
 #include "common/text.h"
 
 #define SHARES_WIDTH 24
+#define CALLS_WIDTH 14 /* of each of the two columns, with its gap */
 #define ARC_INDENT 4
 
 typedef struct {
@@ -13,6 +16,7 @@ typedef struct {
     const CallGraph *graph;
     int64_t least_ns;
     const Screen *screen;
+    bool shows_calls;
     bool left_out;
 } GraphView;
 
@@ -50,7 +54,8 @@ static void print_name(const GraphView *view, uint32_t index, int indent)
     g_autofree char *name = entry->members
                                 ? g_strdup_printf("<cycle %u as a whole>", entry->cycle)
                                 : text_printable(function_table_name(view->query->table, index));
-    int room = view->screen->width - SHARES_WIDTH - indent;
+    int room =
+        view->screen->width - SHARES_WIDTH - (view->shows_calls ? 2 * CALLS_WIDTH : 0) - indent;
     if (room < 2 * (int)marks->len)
         g_string_truncate(marks, 0);
     g_autofree char *fitted = text_fit(name, room - (int)marks->len, CUT_MIDDLE);
@@ -58,6 +63,16 @@ static void print_name(const GraphView *view, uint32_t index, int indent)
     screen_put(view->screen, indent ? STYLE_PLAIN : STYLE_STRONG, fitted);
     screen_put(view->screen, STYLE_FAINT, marks->str);
     fputc('\n', view->screen->stream);
+}
+
+static void print_calls(const GraphView *view, Style style, const char *calls, const char *per_call)
+{
+    if (!view->shows_calls)
+        return;
+    g_autofree char *cells =
+        g_strdup_printf("%*s  %*s%s  ", CALLS_WIDTH - 2, calls,
+                        MAX(CALLS_WIDTH - 2 - text_width(per_call), 0), "", per_call);
+    screen_put(view->screen, style, cells);
 }
 
 /* `of_ns` is the time of the entry that the line belongs to, or 0 on that entry's own line. */
@@ -69,6 +84,12 @@ static void print_line(const GraphView *view, uint32_t index, int64_t total_ns, 
     print_share(view->screen, total_ns, all_ns);
     print_share(view->screen, self_ns, all_ns);
     fprintf(view->screen->stream, "%6s  ", share);
+    /* Calls are counted for a function, and not for each of its callers. */
+    bool is_counted = !of_ns && call_graph_calls(view->graph, index) != NOT_COUNTED;
+    const Cost *cost = is_counted ? &view->query->table->functions[index].cost : NULL;
+    g_autofree char *calls = cost ? format_count(cost->calls) : NULL;
+    g_autofree char *per_call = cost ? per_call_text(view->query->selection, cost) : NULL;
+    print_calls(view, STYLE_PLAIN, calls ?: "", per_call ?: "");
     if (index == NO_CALLER)
         fprintf(view->screen->stream, "%*s<no caller>\n", ARC_INDENT, "");
     else
@@ -103,13 +124,19 @@ static void print_text(GraphView view, const GArray *entries)
     g_auto(Screen) screen = screen_open_paged();
     view.screen = &screen;
     call_query_describe(view.query, &screen, "calls to and from");
-    screen_put(&screen, STYLE_FAINT, " TOTAL    SELF   SHARE  FUNCTION");
+    const Selection *selection = view.query->selection;
+    view.shows_calls = call_counts_were_recorded(selection) && !selection->calls_voided_by;
+    g_autofree char *per_call = per_call_heading(selection);
+    screen_put(&screen, STYLE_FAINT, " TOTAL    SELF   SHARE  ");
+    print_calls(&view, STYLE_FAINT, "CALLS", per_call);
+    screen_put(&screen, STYLE_FAINT, "FUNCTION");
     fputc('\n', screen.stream);
     for (unsigned i = 0; i < entries->len && !ferror(screen.stream); i++) {
         if (i > 0)
             fputc('\n', screen.stream);
         print_entry(&view, g_array_index(entries, uint32_t, i));
     }
+    describe_calls(&screen, selection);
     call_query_conclude(view.query, &screen, view.left_out);
 }
 
@@ -153,6 +180,8 @@ static json_t *entry_json(GraphView *view, uint32_t index)
                            json_pack("{sb so so so}", "recursive", entry->recursive, "callers",
                                      arcs_json(view, entry->callers, true), "callees",
                                      arcs_json(view, entry->callees, false), "members", members));
+    int64_t calls = call_graph_calls(view->graph, index);
+    json_object_set_new(object, "calls", calls == NOT_COUNTED ? json_null() : json_integer(calls));
     return object;
 }
 
@@ -183,7 +212,8 @@ int verb_graph(int argc G_GNUC_UNUSED, char **argv, GError **error)
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(uint32_t));
     for (unsigned i = 0; i < graph->ranked->len; i++) {
         uint32_t index = g_array_index(graph->ranked, uint32_t, i);
-        if (chosen[index] && is_heavy(&view, graph->entries[index].total_ns))
+        if (chosen[index] && (call_graph_calls(graph, index) != NOT_COUNTED ||
+                              is_heavy(&view, graph->entries[index].total_ns)))
             g_array_append_val(entries, index);
     }
     if (query->options.json)

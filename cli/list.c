@@ -30,6 +30,8 @@ static void print_text(const char *path, const json_t *rows)
         {"STARTED", "start_ns", CELL_INSTANT, false},
         {"WALL", "wall_ns", CELL_DURATION, false},
         {"CPU", "cpu_ns", CELL_DURATION, true},
+        {"BLOCKED", "blocked_ns", CELL_DURATION, true},
+        {"RUNNABLE", "runnable_ns", CELL_DURATION, true},
         {"EVENTS", "events", CELL_TEXT, true},
         {"SAMPLES", "samples", CELL_COUNT, false},
         {"COMMAND", "command", CELL_TEXT, false},

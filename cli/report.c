@@ -1,6 +1,8 @@
 /* profctl report: where the time went, as one flat table. */
+#include "analysis/call_counts.h"
 #include "analysis/names.h"
 #include "analysis/thread_breakdown.h"
+#include "cli/cost_cells.h"
 #include "cli/describe.h"
 #include "cli/format.h"
 #include "cli/row_labels.h"
@@ -13,45 +15,38 @@
 
 #define DEFAULT_ROWS 25
 
-#define TIME_COLUMNS                                                                               \
-    {"TOTAL", "total_ns", CELL_SHARE, false}, {"OWN", "own_ns", CELL_SHARE, true},                 \
-    {                                                                                              \
-        "SELF", "self_ns", CELL_SHARE, false                                                       \
-    }
-#define THREAD_COLUMNS                                                                             \
-    {"SHARE", "weight_ns", CELL_SHARE, false},                                                     \
-    {                                                                                              \
-        "CPU", "weight_ns", CELL_DURATION, false                                                   \
-    }
+/* Beyond those, the text adds this many rows that wait much or are counted. */
+#define MOST_EXTRA_ROWS 10
+#define MOST_COLUMNS 12
 
 typedef struct {
     const char *name;
     bool of_threads;
     int grouping;        /* a ThreadGrouping or a Grouping */
     const char *keys[7]; /* what names a row in JSON */
-    Column columns[7];
+    Column columns[5];   /* and in the text */
 } View;
 
 /* clang-format off */
 static const View views[] = {
     {"function", false, GROUP_FUNCTION, {"module", "function", "name"},
-     {TIME_COLUMNS, {"FUNCTION", "name", CELL_NAME, false}, {"MODULE", "module", CELL_PATH, false}}},
+     {{"FUNCTION", "name", CELL_NAME, false}, {"MODULE", "module", CELL_PATH, false}}},
     {"line", false, GROUP_LINE, {"file", "line", "function", "name"},
-     {TIME_COLUMNS, {"LINE", "place", CELL_NAME, false}, {"FUNCTION", "name", CELL_NAME, false}}},
+     {{"LINE", "place", CELL_NAME, false}, {"FUNCTION", "name", CELL_NAME, false}}},
     {"file", false, GROUP_FILE, {"file", "module"},
-     {TIME_COLUMNS, {"FILE", "place", CELL_NAME, false}}},
+     {{"FILE", "place", CELL_NAME, false}}},
     {"module", false, GROUP_MODULE, {"module"},
-     {TIME_COLUMNS, {"MODULE", "place", CELL_NAME, false}}},
+     {{"MODULE", "place", CELL_NAME, false}}},
     {"symbol", false, GROUP_SYMBOL, {"module", "function", "symbol", "address", "file", "name"},
-     {TIME_COLUMNS, {"SYMBOL", "place", CELL_NAME, false}, {"MODULE", "module", CELL_PATH, false}}},
+     {{"SYMBOL", "place", CELL_NAME, false}, {"MODULE", "module", CELL_PATH, false}}},
     {"process", true, GROUP_PROCESS, {"process_id", "pid", "comm", "argv", "unit"},
-     {THREAD_COLUMNS, {"PID", "pid", CELL_NUMBER, false}, {"COMM", "place", CELL_VALUE, false},
+     {{"PID", "pid", CELL_NUMBER, false}, {"COMM", "place", CELL_VALUE, false},
       {"UNIT", "unit", CELL_TEXT, true}, {"COMMAND", "argv", CELL_TEXT, true}}},
     {"thread", true, GROUP_THREAD, {"process_id", "pid", "tid", "comm"},
-     {THREAD_COLUMNS, {"PID", "pid", CELL_NUMBER, false}, {"TID", "tid", CELL_NUMBER, false},
+     {{"PID", "pid", CELL_NUMBER, false}, {"TID", "tid", CELL_NUMBER, false},
       {"COMM", "place", CELL_NAME, false}}},
-    {"unit", true, GROUP_UNIT, {"unit"}, {THREAD_COLUMNS, {"UNIT", "place", CELL_NAME, false}}},
-    {"host", true, GROUP_HOST, {"host"}, {THREAD_COLUMNS, {"HOST", "place", CELL_NAME, false}}},
+    {"unit", true, GROUP_UNIT, {"unit"}, {{"UNIT", "place", CELL_NAME, false}}},
+    {"host", true, GROUP_HOST, {"host"}, {{"HOST", "place", CELL_NAME, false}}},
 };
 /* clang-format on */
 
@@ -59,6 +54,7 @@ typedef struct {
     const View *view;
     BreakdownOrder order;
     unsigned limit;
+    bool is_digest;    /* it is text, and no limit or order was asked for */
     unsigned left_out; /* rows past the limit */
 } Report;
 
@@ -97,24 +93,89 @@ static json_t *add_row(json_t *rows, json_t *names, const View *view, bool json)
     return row;
 }
 
-static json_t *rows_of_code(Report *report, const CallTree *tree, bool json)
+static bool is_by_function(const View *view)
 {
-    g_autoptr(Breakdown) breakdown = breakdown_new(tree, report->view->grouping);
+    return !view->of_threads && view->grouping == GROUP_FUNCTION;
+}
+
+/* With waits, the rows without heat are only the way to the scheduler. */
+static GPtrArray *choose_rows(Report *report, const Breakdown *breakdown)
+{
+    const CallTree *tree = breakdown->tree;
     g_autoptr(GPtrArray) sorted = breakdown_sorted(breakdown, report->order);
-    g_autoptr(GPtrArray) labels = row_labels(tree->profile, sorted, report->view->grouping);
-    json_t *rows = json_array();
-    for (unsigned i = 0; i < MIN(sorted->len, report->limit); i++) {
+    GPtrArray *chosen = g_ptr_array_new();
+    for (unsigned i = 0, extra = 0; i < sorted->len; i++) {
         const BreakdownRow *row = sorted->pdata[i];
-        g_autoptr(json_t) names = code_row(tree->profile, row, labels->pdata[i]);
-        cost_add_to_json(&row->cost, add_row(rows, names, report->view, json));
+        bool has_time = call_tree_has_waits(tree) ? row->heat_ns : row->cost.total_ns;
+        bool stands_out = row->cost.is_counted ||
+                          (tree->waits && row->wait_heat_ns > tree->waits->weight_ns / 100);
+        if (i < report->limit && (has_time || !report->is_digest))
+            g_ptr_array_add(chosen, (void *)row);
+        else if (report->is_digest && stands_out &&
+                 (i < report->limit || extra++ < MOST_EXTRA_ROWS))
+            g_ptr_array_add(chosen, (void *)row);
     }
-    report->left_out = sorted->len - json_array_size(rows);
+    report->left_out = sorted->len - chosen->len;
+    return chosen;
+}
+
+static void add_calls(json_t *object, const Selection *selection, const Cost *cost, bool json)
+{
+    json_object_set_new(object, "calls",
+                        cost->is_counted ? json_integer(cost->calls) : json_null());
+    if (json)
+        return;
+    g_autofree char *per_call = per_call_text(selection, cost);
+    json_object_set_new(object, "per_call", json_string(per_call));
+}
+
+static json_t *rows_of_code(Report *report, const Selection *selection, bool json)
+{
+    const CallTree *tree = selection->tree;
+    const View *view = report->view;
+    g_autoptr(Breakdown) breakdown = is_by_function(view) ? call_counts_breakdown(selection)
+                                                          : breakdown_new(tree, view->grouping);
+    g_autoptr(Callees) callees = wait_callees_new(breakdown);
+    g_autoptr(GPtrArray) chosen = choose_rows(report, breakdown);
+    g_autoptr(GPtrArray) labels = row_labels(tree->profile, chosen, view->grouping);
+    json_t *rows = json_array();
+    for (unsigned i = 0; i < chosen->len; i++) {
+        const BreakdownRow *row = chosen->pdata[i];
+        g_autoptr(json_t) names = code_row(tree->profile, row, labels->pdata[i]);
+        json_t *object = add_row(rows, names, view, json);
+        cost_add_to_json(tree, &row->cost, object);
+        if (is_by_function(view))
+            add_calls(object, selection, &row->cost, json);
+        g_autofree char *waits_in = callees && !json ? waits_in_text(callees, tree, row) : NULL;
+        if (callees)
+            json_object_set_new(object, "waits_in",
+                                json ? waits_in_json(callees, row) : json_text(waits_in));
+    }
     return rows;
 }
 
-static json_t *rows_of_threads(Report *report, const Profile *profile, bool json)
+/* Those that were read, whether or not they are in the weights. */
+static unsigned known_states(const Selection *selection)
 {
-    g_autoptr(GPtrArray) sorted = thread_breakdown(profile, report->view->grouping);
+    return selection->tree->waits ? STATES_WALL : weight_states(selection);
+}
+
+static void add_states(json_t *object, const Selection *selection, const ThreadRow *row)
+{
+    for (ThreadState state = STATE_CPU; state <= STATE_RUNNABLE; state++) {
+        g_autofree char *key = g_strconcat(thread_state_name(state), "_ns", NULL);
+        bool is_known = known_states(selection) & 1U << state &&
+                        recording_counts_time(selection_recording(selection));
+        json_object_set_new(object, key,
+                            is_known ? json_integer(row->state_ns[state]) : json_null());
+    }
+    json_object_set_new(object, "wait_ns", wait_to_json(selection->tree, thread_row_wait_ns(row)));
+}
+
+static json_t *rows_of_threads(Report *report, const Selection *selection, bool json)
+{
+    g_autoptr(GPtrArray) sorted =
+        thread_breakdown_of(selection->profile, report->view->grouping, selection->states);
     json_t *rows = json_array();
     for (unsigned i = 0; i < MIN(sorted->len, report->limit); i++) {
         const ThreadRow *row = sorted->pdata[i];
@@ -122,41 +183,74 @@ static json_t *rows_of_threads(Report *report, const Profile *profile, bool json
         json_t *object = add_row(rows, names, report->view, json);
         json_object_set_new(object, "samples", json_integer(row->samples));
         json_object_set_new(object, "weight_ns", json_integer(row->weight_ns));
+        add_states(object, selection, row);
     }
     report->left_out = sorted->len - json_array_size(rows);
     return rows;
 }
 
+/* Each of these two gives the end of what it has added. */
+static Column *add_thread_columns(Column *next, const Selection *selection)
+{
+    *next++ = (Column){"SHARE", "weight_ns", CELL_SHARE, true};
+    *next++ = (Column){weight_selected_heading(selection), "weight_ns",
+                       weight_cell(selection_recording(selection)), false};
+    if (weight_states(selection) == STATES_WALL)
+        *next++ = (Column){"CPU", "cpu_ns", CELL_DURATION, false};
+    if (known_states(selection) == STATES_WALL) {
+        *next++ = (Column){"BLOCKED", "blocked_ns", CELL_WAIT, false};
+        *next++ = (Column){"RUNNABLE", "runnable_ns", CELL_WAIT, false};
+    }
+    return next;
+}
+
+static Column *add_code_columns(Column *next, const char *per_call)
+{
+    const Column columns[] = {
+        {"TOTAL", "total_ns", CELL_SHARE, true}, {"OWN", "own_ns", CELL_SHARE, true},
+        {"SELF", "self_ns", CELL_SHARE, true},   {"WAIT", "wait_ns", CELL_WAIT, true},
+        {"CALLS", "calls", CELL_COUNT, true},    {per_call, "per_call", CELL_FIGURE, true},
+    };
+    return mempcpy(next, columns, sizeof columns);
+}
+
+static void print_table(const Screen *screen, const View *view, const Selection *selection,
+                        const json_t *rows)
+{
+    Column columns[MOST_COLUMNS] = {0};
+    g_autofree char *per_call = per_call_heading(selection);
+    Column *next = view->of_threads ? add_thread_columns(columns, selection)
+                                    : add_code_columns(columns, per_call);
+    for (const Column *column = view->columns; column->heading; column++)
+        *next++ = *column;
+    *next = (Column){"WAITS IN", "waits_in", CELL_TEXT, true};
+    table_print(screen, columns, rows, selection->tree->weight_ns);
+}
+
 static void print_text(const Report *report, const Selection *selection, const json_t *rows,
                        const Coverage *coverage)
 {
-    const CallTree *tree = selection->tree;
     const View *view = report->view;
-    const Recording *recording = selection_recording(selection);
     g_autofree char *detail = selection_figures(selection);
-    Column columns[G_N_ELEMENTS(view->columns)];
-    memcpy(columns, view->columns, sizeof columns);
-    if (view->of_threads)
-        columns[1] =
-            (Column){weight_heading(recording), "weight_ns", weight_cell(recording), false};
-
     g_auto(Screen) screen = screen_open_paged();
     describe_selection(&screen, selection, NULL, detail);
-    table_print(&screen, columns, rows, tree->weight_ns);
+    print_table(&screen, view, selection, rows);
     if (report->left_out) {
         g_autofree char *more = format_count(report->left_out);
         screen_say(&screen, STYLE_FAINT, "%s more; --limit 0 shows all.", more);
     }
+    if (is_by_function(view))
+        describe_calls(&screen, selection);
     if (!view->of_threads && view->grouping != GROUP_MODULE)
-        describe_gaps(&screen, tree, coverage,
+        describe_gaps(&screen, selection->tree, coverage,
                       view->grouping == GROUP_LINE || view->grouping == GROUP_FILE);
+    describe_waiting(&screen, selection);
 }
 
 static void print_report(Report *report, const Selection *selection, bool json)
 {
-    g_autoptr(json_t) rows = report->view->of_threads
-                                 ? rows_of_threads(report, selection->profile, json)
-                                 : rows_of_code(report, selection->tree, json);
+    g_autoptr(json_t) rows = report->view->of_threads ? rows_of_threads(report, selection, json)
+                                                      : rows_of_code(report, selection, json);
     g_auto(Coverage) coverage = coverage_measure(selection->tree);
     if (!json) {
         print_text(report, selection, rows, &coverage);
@@ -182,14 +276,17 @@ static bool choose_view(Report *report, const char *by, GError **error)
 
 static bool choose_order(Report *report, const char *sort, GError **error)
 {
-    static const char *const names[] = {
-        [ORDER_SELF] = "self", [ORDER_OWN] = "own", [ORDER_TOTAL] = "total"};
+    static const char *const names[] = {[ORDER_SELF] = "self",
+                                        [ORDER_OWN] = "own",
+                                        [ORDER_TOTAL] = "total",
+                                        [ORDER_CALLS] = "calls"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         report->order = i;
         if (g_strcmp0(names[i], sort) == 0)
-            return true;
+            return i != ORDER_CALLS || is_by_function(report->view) ||
+                   fail_usage(error, "only functions have calls; leave out --by");
     }
-    return fail_usage(error, "cannot sort by '%s'; --sort takes self, own or total", sort);
+    return fail_usage(error, "cannot sort by '%s'; --sort takes self, own, total or calls", sort);
 }
 
 static bool choose_limit(Report *report, const char *limit, bool json, GError **error)
@@ -198,7 +295,23 @@ static bool choose_limit(Report *report, const char *limit, bool json, GError **
     if (!option_parse_limit("--limit", "rows", limit, &rows, error))
         return false;
     report->limit = rows ?: G_MAXINT;
+    report->is_digest = !json && !limit && report->order == ORDER_HOTTEST;
     return true;
+}
+
+/* Counts of calls make a report even where there is no sample. */
+static Selection *read_selection(const Report *report, SelectionOptions options, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Selection) selection = read_with_waits(&options, NULL, &problem);
+    if (selection)
+        return g_steal_pointer(&selection);
+    options.may_be_empty = true;
+    selection = is_by_function(report->view) ? read_with_waits(&options, NULL, NULL) : NULL;
+    if (selection && call_counts_were_recorded(selection) && !selection->calls_voided_by)
+        return g_steal_pointer(&selection);
+    g_propagate_error(error, g_steal_pointer(&problem));
+    return NULL;
 }
 
 int verb_report(int argc G_GNUC_UNUSED, char **argv, GError **error)
@@ -206,15 +319,18 @@ int verb_report(int argc G_GNUC_UNUSED, char **argv, GError **error)
     static const Usage usage = {
         .summary = "Shows where the time went.\n\n"
                    "SELF is time in the code itself. OWN adds the library code that your code\n"
-                   "calls or inlines. TOTAL adds everything that it calls.",
+                   "calls or inlines. TOTAL adds everything that it calls.\n"
+                   "After record --off-cpu, WAIT is the time off the CPU under that code.",
         .examples = "WHAT is function, line, file, module, symbol, process, thread, unit or host.\n"
                     "\nExamples:\n  profctl report --by line\n"
+                    "  profctl report --state blocked --by line\n"
                     "  profctl report --since -5min --unit nginx\n",
     };
     g_autofree char *by = NULL, *sort = NULL, *limit = NULL;
     const GOptionEntry entries[] = {
         {"by", 0, 0, G_OPTION_ARG_FILENAME, &by, "What a row is (function)", "WHAT"},
-        {"sort", 0, 0, G_OPTION_ARG_FILENAME, &sort, "Order by self, own or total time", "KIND"},
+        {"sort", 0, 0, G_OPTION_ARG_FILENAME, &sort,
+         "Order by self, own or total time, or by calls", "KIND"},
         {"limit", 0, 0, G_OPTION_ARG_FILENAME, &limit, "Show N rows (25), or all for 0", "N"},
         G_OPTION_ENTRY_NULL,
     };
@@ -224,7 +340,7 @@ int verb_report(int argc G_GNUC_UNUSED, char **argv, GError **error)
     if (!operands || !choose_view(&report, by, error) || !choose_order(&report, sort, error) ||
         !choose_limit(&report, limit, options.json, error))
         return 2;
-    g_autoptr(Selection) selection = selection_options_read(&options, NULL, error);
+    g_autoptr(Selection) selection = read_selection(&report, options, error);
     if (!selection)
         return 1;
     print_report(&report, selection, options.json);

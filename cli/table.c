@@ -36,6 +36,8 @@ static char *format_cell(const json_t *value, CellKind kind, int64_t whole_ns)
         return format_share(json_integer_value(value), whole_ns);
     case CELL_DURATION:
         return format_duration(json_integer_value(value));
+    case CELL_WAIT:
+        return format_wait(json_integer_value(value));
     case CELL_INSTANT:
         return format_instant(json_integer_value(value), "%F %R");
     case CELL_COUNT:

@@ -12,6 +12,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 typedef enum {
     CELL_SHARE, /* nanoseconds, as a percentage */
     CELL_DURATION,
+    CELL_WAIT, /* a measured duration, which is blank for 0 */
     CELL_INSTANT,
     CELL_COUNT,  /* with commas */
     CELL_NUMBER, /* as it is */

@@ -2,6 +2,7 @@
 
 #include "analysis/coverage.h"
 #include "analysis/names.h"
+#include "analysis/wait_ends.h"
 
 /* How far from a line another with the same text is looked for. */
 #define LINES_BEFORE 1000
@@ -118,14 +119,16 @@ GHashTable *diff_entries_new(const DiffRequest *request, int side_index)
     GHashTable *entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, entry_free);
     g_autofree uint32_t *own_frames = request->by_self ? NULL : find_own_frames(profile);
     g_autofree DiffEntry **by_frame = g_new0(DiffEntry *, profile->frames->len);
+    g_auto(WaitEnds) ends = {.profile = profile};
     for (unsigned i = 0; i < profile->totals->len; i++) {
         const ProfileTotal *total = &g_array_index(profile->totals, ProfileTotal, i);
         uint32_t run = profile_thread(profile, total->thread)->run;
         if (run >= side->runs)
             continue;
-        uint32_t location = g_array_index(profile->stacks, ProfileStack, total->stack).location;
-        uint32_t frame = (own_frames ? own_frames[total->stack] : 0)
-                             ?: profile_location(profile, location)->innermost;
+        uint32_t stack = wait_ends_stack(&ends, total);
+        uint32_t location = g_array_index(profile->stacks, ProfileStack, stack).location;
+        uint32_t frame =
+            (own_frames ? own_frames[stack] : 0) ?: profile_location(profile, location)->innermost;
         if (!by_frame[frame])
             by_frame[frame] =
                 entry_for(entries, side, profile_frame(profile, frame), request->by_line);

@@ -32,7 +32,7 @@ static double variance_of(const int64_t *runs_ns, uint32_t runs, double mean_ns)
 /* How many samples a side takes of each nanosecond of its mean. */
 static double exposure(Sampling sampling)
 {
-    return sampling.runs / sampling.period_ns;
+    return sampling.runs / (sampling.period_ns ?: 1);
 }
 
 /* The mean that both sides have if nothing has changed. */
@@ -53,6 +53,8 @@ static double least_variance(const Sampling *sampling, int side, double mean_ns)
 {
     double period_ns = sampling[side].period_ns;
     double steady = pow(fmax(period_ns, LEAST_SPREAD * mean_ns), 2);
+    if (sampling[side].has_waits)
+        return steady;
     return fmin(mean_ns * period_ns, has_enough_runs(sampling) ? steady : INFINITY);
 }
 
@@ -101,7 +103,7 @@ double change_noise_ns(const Change *change)
 static bool has_many_samples(const Sampling *sampling, const Change *change)
 {
     double period_ns = fmax(sampling[OLD].period_ns, sampling[NEW].period_ns);
-    return has_enough_runs(sampling) &&
+    return (has_enough_runs(sampling) || sampling[OLD].has_waits) &&
            common_mean(sampling, change) >= ENOUGH_SAMPLES_A_RUN * period_ns;
 }
 
@@ -121,10 +123,15 @@ static void measure(const Sampling *sampling, Measurement *row)
         row->change.mean_ns[side] = mean_of(row->runs_ns[side], sampling[side].runs);
 }
 
+bool changes_can_be_judged(const Sampling sampling[SIDES])
+{
+    return !sampling[OLD].has_waits || sampling[OLD].runs > 1 || sampling[NEW].runs > 1;
+}
+
 static void judge(const Sampling *sampling, Measurement *row, double risk)
 {
     Change *change = &row->change;
-    if (!common_mean(sampling, change))
+    if (!common_mean(sampling, change) || !changes_can_be_judged(sampling))
         return;
     change->risk = risk;
     estimate_uncertainty(sampling, row);

@@ -18,7 +18,8 @@ enum {
 /* How one side was recorded. */
 typedef struct {
     uint32_t runs;    /* at least 1 */
-    double period_ns; /* what a sample stands for */
+    double period_ns; /* what a sample stands for; 0 if there are only waits */
+    bool has_waits;   /* they are measured, so only the spread between runs gives their noise */
 } Sampling;
 
 /* The standard error of a change, and its degrees of freedom. */
@@ -40,6 +41,9 @@ typedef struct {
     const int64_t *runs_ns[SIDES]; /* the time in each run; NULL for none in any */
     Change change;
 } Measurement;
+
+/* If not, no change is significant, and its noise is unknown. */
+bool changes_can_be_judged(const Sampling sampling[SIDES]);
 
 /* Sets each row's change, and gives that of their sum. No sample is in two rows. */
 Change changes_judge(const Sampling sampling[SIDES], Measurement *rows, size_t count);

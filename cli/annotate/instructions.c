@@ -9,14 +9,19 @@ static void forget_source(void *source)
         source_free(source);
 }
 
+static bool holds_enough(const AssemblyFunction *function, const Subject *subject)
+{
+    return (function->subject_ns && function->subject_ns >= subject->total_ns / 100) ||
+           (function->wait_ns && function->wait_ns >= subject->wait_ns / 100);
+}
+
 static unsigned leave_out_the_least(GPtrArray *functions, const Subject *subject)
 {
-    unsigned all = functions->len, kept = 1;
-    while (kept < all &&
-           ((AssemblyFunction *)functions->pdata[kept])->subject_ns >= subject->total_ns / 100)
-        kept++;
-    g_ptr_array_set_size(functions, kept);
-    return all - kept;
+    unsigned all = functions->len;
+    for (unsigned i = all - 1; i > 0; i--)
+        if (!holds_enough(functions->pdata[i], subject))
+            g_ptr_array_remove_index(functions, i);
+    return all - functions->len;
 }
 
 Instructions *instructions_new(const Annotation *annotation, const char *const *source_directories,

@@ -1,5 +1,7 @@
 #include "cli/annotate/instructions.h"
 
+#include "cli/cost_cells.h"
+
 #include <inttypes.h>
 
 static json_t *address_json(uint64_t address)
@@ -29,13 +31,14 @@ static json_t *row_json(const Instructions *instructions, const AssemblyFunction
         g_string_append_printf(bytes, "%02x", assembly_bytes(function, row)[i]);
     const Frame *frame = instructions_frame(instructions, row);
     return json_pack(
-        "{so ss ss so ss? sb so so ss? so sI sI sI}", "address", address_json(row->address),
+        "{so ss ss so ss? sb so so ss? so sI sI sI so}", "address", address_json(row->address),
         "bytes", bytes->str, "text", text, "target", json_text(row->target), "part",
         instruction_part_name(row->location->part), "skid", row->is_skid, "file",
         json_text(frame->file), "line", json_known(frame->line), "source_text",
         instructions_source_line(instructions, frame), "frames", frames_json(row->location->frames),
         "self_samples", (json_int_t)row->self.samples, "self_ns", (json_int_t)row->self.weight_ns,
-        "total_ns", (json_int_t)row->total_ns);
+        "total_ns", (json_int_t)row->total_ns, "wait_ns",
+        wait_to_json(instructions->annotation->selection->tree, row->wait_ns));
 }
 
 static json_t *function_json(const Instructions *instructions, const AssemblyFunction *function)
@@ -43,10 +46,11 @@ static json_t *function_json(const Instructions *instructions, const AssemblyFun
     json_t *rows = json_array();
     for (unsigned i = 0; i < function->rows->len; i++)
         json_array_append_new(rows, row_json(instructions, function, assembly_row(function, i)));
-    return json_pack("{so so sI so so}", "function", json_text(function->function), "module",
+    return json_pack("{so so sI so so so}", "function", json_text(function->function), "module",
                      json_text(function->module->path), "total_ns",
-                     (json_int_t)function->subject_ns, "problem", json_text(function->problem),
-                     "instructions", rows);
+                     (json_int_t)function->subject_ns, "wait_ns",
+                     wait_to_json(instructions->annotation->selection->tree, function->wait_ns),
+                     "problem", json_text(function->problem), "instructions", rows);
 }
 
 json_t *instructions_json(const Instructions *instructions)

@@ -3,6 +3,7 @@
 
 #include "analysis/names.h"
 #include "cli/format.h"
+#include "cli/weight.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -10,7 +11,7 @@
 enum {
     CONTEXT_ROWS = 6,
     SHORT_FUNCTION_ROWS = 48, /* is shown whole */
-    MARGIN_WIDTH = 2 * (ANNOTATION_SHARE_WIDTH + 1),
+    SHARES_WIDTH = 2 * (ANNOTATION_SHARE_WIDTH + 1),
     NOTE_COLUMN = 58,
 };
 
@@ -22,14 +23,24 @@ typedef struct {
     const AssemblyRow *previous; /* the row above, unless there is a gap */
 } Page;
 
+static int margin_width(const Page *page)
+{
+    return SHARES_WIDTH + annotation_wait_width(page->tree);
+}
+
+static bool is_worth_seeing(const AssemblyFunction *function, const AssemblyRow *row)
+{
+    return row->is_subject && ((row->total_ns && row->total_ns >= function->subject_ns / 1000) ||
+                               (row->wait_ns && row->wait_ns >= function->wait_ns / 1000));
+}
+
 static bool *choose_rows(const AssemblyFunction *function, bool whole)
 {
     unsigned count = function->rows->len;
     bool *shown = g_new0(bool, count);
     for (unsigned i = 0; i < count; i++) {
         const AssemblyRow *row = assembly_row(function, i);
-        if (whole || count <= SHORT_FUNCTION_ROWS ||
-            (row->is_subject && row->total_ns >= function->subject_ns / 1000))
+        if (whole || count <= SHORT_FUNCTION_ROWS || is_worth_seeing(function, row))
             for (unsigned near = i - MIN(i, CONTEXT_ROWS); near < MIN(i + 3, count); near++)
                 shown[near] = true;
     }
@@ -62,8 +73,8 @@ static void print_source(const Page *page, const Frame *frame)
         format_source(instructions_source_line(page->instructions, frame) ?: "");
     if (*g_strstrip(code))
         g_string_append_printf(line, "  %s", code);
-    fprintf(page->screen->stream, "%*s", MARGIN_WIDTH, "");
-    put_fitted(page, STYLE_STRONG, line->str, page->screen->width - MARGIN_WIDTH, CUT_END);
+    fprintf(page->screen->stream, "%*s", margin_width(page), "");
+    put_fitted(page, STYLE_STRONG, line->str, page->screen->width - margin_width(page), CUT_END);
 }
 
 /* The function that the line calls, and that was inlined; or NULL. */
@@ -101,15 +112,17 @@ static void print_row(const Page *page, const AssemblyRow *row)
     print_source(page, instructions_frame(page->instructions, row));
     annotation_print_share(screen, page->tree, row->total_ns, false);
     annotation_print_share(screen, page->tree, row->self.weight_ns, true);
+    annotation_print_wait(screen, page->tree, row->wait_ns);
     g_autofree char *address = g_strdup_printf("%8" PRIx64 "  ", row->address);
     screen_put(screen, STYLE_FAINT, address);
 
-    int indent = MARGIN_WIDTH + (int)strlen(address);
+    int indent = margin_width(page) + (int)strlen(address);
     g_autofree char *text = assembly_text(page->function, row);
     g_autofree char *fitted = text_fit(text, screen->width - indent, CUT_END);
     screen_put(screen, STYLE_PLAIN, fitted);
     g_autofree char *note = note_of(page, row);
-    screen_end_with_note(screen, indent + text_width(fitted), NOTE_COLUMN, indent + 2, note);
+    screen_end_with_note(screen, indent + text_width(fitted),
+                         NOTE_COLUMN + annotation_wait_width(page->tree), indent + 2, note);
 }
 
 static void print_function(Page *page, bool whole)
@@ -119,9 +132,9 @@ static void print_function(Page *page, bool whole)
     g_autofree char *title =
         g_strdup_printf("%s in %s", name, name_base(function->module->path ?: "no binary"));
     annotation_print_share(page->screen, page->tree, function->subject_ns, false);
-    put_fitted(page, STYLE_STRONG, title, page->screen->width - MARGIN_WIDTH / 2, CUT_MIDDLE);
+    put_fitted(page, STYLE_STRONG, title, page->screen->width - SHARES_WIDTH / 2, CUT_MIDDLE);
     if (function->problem)
-        screen_say(page->screen, STYLE_WARM, "%*sNo instructions: %s.", MARGIN_WIDTH / 2, "",
+        screen_say(page->screen, STYLE_WARM, "%*sNo instructions: %s.", SHARES_WIDTH / 2, "",
                    function->problem);
 
     g_autofree bool *shown = choose_rows(function, whole);
@@ -129,13 +142,17 @@ static void print_function(Page *page, bool whole)
         if (shown[i])
             print_row(page, assembly_row(function, i));
         else if (i == 0 || shown[i - 1])
-            screen_say(page->screen, STYLE_FAINT, "%*s", MARGIN_WIDTH + 8, "...");
+            screen_say(page->screen, STYLE_FAINT, "%*s", margin_width(page) + 8, "...");
         page->previous = shown[i] ? assembly_row(function, i) : NULL;
     }
 }
 
-static const char *where_samples_land(const Recording *recording)
+static const char *where_samples_land(const Selection *selection)
 {
+    if (!(weight_states(selection) & STATES_CPU))
+        return "A wait is in the TOTAL of the call, or of the instruction, at which the thread "
+               "left the CPU.";
+    const Recording *recording = selection_recording(selection);
     const SampledEvent *event = sampled_event_find(recording->event, NULL);
     if (recording_counts_time(recording))
         return "A timer sample lands on the instruction after the slow one: look at the one that "
@@ -149,8 +166,7 @@ void instructions_print_text(const Screen *screen, const Instructions *instructi
 {
     const Selection *selection = instructions->annotation->selection;
     annotation_print_title(screen, instructions->annotation);
-    screen_say(screen, STYLE_FAINT, "%*s %*s %8s", ANNOTATION_SHARE_WIDTH, "TOTAL",
-               ANNOTATION_SHARE_WIDTH, "SELF", "ADDRESS");
+    annotation_print_headings(screen, selection->tree, "SELF", "ADDRESS", 8);
     for (unsigned i = 0; i < instructions->functions->len; i++) {
         Page page = {screen, instructions, selection->tree, instructions->functions->pdata[i],
                      NULL};
@@ -160,5 +176,5 @@ void instructions_print_text(const Screen *screen, const Instructions *instructi
     if (instructions->left_out)
         screen_say(screen, STYLE_FAINT, "--full adds %u function%s with under 1%% of it.",
                    instructions->left_out, instructions->left_out == 1 ? "" : "s");
-    screen_say(screen, STYLE_FAINT, "%s", where_samples_land(selection_recording(selection)));
+    screen_say(screen, STYLE_FAINT, "%s", where_samples_land(selection));
 }

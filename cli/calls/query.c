@@ -57,7 +57,7 @@ CallQuery *call_query_new(char **argv, const Usage *usage, bool takes_depth, GEr
     query->whole_ns = query->selection->tree->weight_ns;
     if (query->name && !find_name(query, error))
         return NULL;
-    query->table = function_table_new(query->selection->tree);
+    query->table = function_table_new_counted(query->selection);
     return g_steal_pointer(&query);
 }
 
@@ -80,7 +80,7 @@ void call_query_describe(const CallQuery *query, const Screen *screen, const cha
 {
     const Selection *selection = query->selection;
     int64_t all_ns = selection->tree->weight_ns;
-    g_autofree char *total = weight_format_total(selection_recording(selection), all_ns);
+    g_autofree char *total = selection_total(selection);
     g_autofree char *share = format_rough_share(query->whole_ns, all_ns);
     g_autofree char *figures = query->name ? g_strdup_printf("%s, %s under this code", total, share)
                                            : selection_figures(selection);
@@ -96,6 +96,7 @@ void call_query_conclude(const CallQuery *query, const Screen *screen, bool left
                    query->least_percent, query->name ? " of " : "", query->name ?: "");
     g_auto(Coverage) coverage = coverage_measure(query->selection->tree);
     describe_gaps(screen, query->selection->tree, &coverage, false);
+    describe_waiting(screen, query->selection);
 }
 
 JsonList json_list_open(const CallQuery *query, const char *key)

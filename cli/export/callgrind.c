@@ -146,7 +146,7 @@ static void put_records(Writer *writer, const GList *records)
                 fprintf(writer->stream, "%u 0\n", record->line);
             put_function(writer, record->callee, true);
             fprintf(writer->stream, "calls=%" PRId64 " %u\n",
-                    call_tree_samples_for(writer->functions->tree, record->weight_ns),
+                    call_tree_units_for(writer->functions->tree, record->weight_ns),
                     breakdown_row(writer->functions, record->callee)->example->function_line);
         }
         fprintf(writer->stream, "%u %" PRId64 "\n", record->line, record->weight_ns);
@@ -157,14 +157,17 @@ static void put_heading(const Selection *selection, FILE *stream)
 {
     const Recording *recording = selection_recording(selection);
     g_autofree char *command = text_printable(recording->command ?: "the always-on profile");
-    g_autofree char *event =
-        text_printable(recording_counts_time(recording) ? "ns" : weight_type(recording));
+    g_autofree char *type = text_printable(weight_selected_type(selection));
+    bool has_waits = weight_states(selection) != STATES_CPU;
+    g_autofree char *event = !has_waits && recording_counts_time(recording)
+                                 ? g_strdup("ns")
+                                 : g_strconcat(type, has_waits ? "_ns" : "", NULL);
     fprintf(stream,
             "# callgrind format\nversion: 1\ncreator: profd " PROFD_VERSION "\ncmd: %s\n"
-            "desc: Calls: numbers of samples, as calls were not counted\n"
+            "desc: Calls: numbers of %s, as calls were not counted\n"
             "positions: line\nevents: %s\nsummary: %" PRId64 "\n",
-            command, g_strcanon(event, G_CSET_a_2_z G_CSET_DIGITS, '_'),
-            selection->tree->weight_ns);
+            command, call_tree_unit_name(selection->tree),
+            g_strcanon(event, G_CSET_a_2_z G_CSET_DIGITS, '_'), selection->tree->weight_ns);
 }
 
 void export_callgrind(const Selection *selection, const SelectionOptions *options G_GNUC_UNUSED,

@@ -26,11 +26,10 @@ void export_folded(const Selection *selection, const SelectionOptions *options G
     g_autofree size_t *lengths = g_new0(size_t, tree->count);
     g_autoptr(GString) stack = g_string_new(NULL);
 
-    /* Counts are of events, or for time of samples of the mean weight. Rounding their running sum
+    /* Counts are of events, or for time of the tree's units. Rounding their running sum
      * keeps the total. */
-    double samples_per_ns = recording_counts_time(selection_recording(selection))
-                                ? (double)calls->samples / (double)MAX(calls->weight_ns, 1)
-                                : 1;
+    double unit_ns =
+        recording_counts_time(selection_recording(selection)) ? call_tree_unit_ns(calls) : 1;
     int64_t sum_ns = 0, written = 0;
     for (uint32_t i = 0; i < tree->count && !ferror(stream); i++) {
         const FunctionNode *node = &tree->nodes[i];
@@ -40,7 +39,7 @@ void export_folded(const Selection *selection, const SelectionOptions *options G
         append_name(stack, table, node->function, (char **)names->pdata);
         lengths[i] = i ? stack->len : 0;
         sum_ns += node->self_ns;
-        int64_t count = llround((double)sum_ns * samples_per_ns) - written;
+        int64_t count = llround((double)sum_ns / unit_ns) - written;
         if (count)
             fprintf(stream, "%s %" PRId64 "\n", stack->str, count);
         written += count;

@@ -1,10 +1,13 @@
 /* gprof's flat profile and call graph, as text.
  *
- * Calls are not counted, so an arc's count is its samples. A reader that splits a function's time
+ * No arc's calls are counted, so its count is its samples. A reader that splits a function's time
  * among its callers by their counts then gets the measured split. For the same reason one root
  * calls whatever begins a stack: clone() begins a thread's, and is also called for a moment.
+ * Where some functions' calls were counted, a function's own line has that count or none.
  */
+#include "analysis/call_counts.h"
 #include "analysis/call_graph.h"
+#include "cli/describe.h"
 #include "cli/export/writers.h"
 #include "cli/weight.h"
 #include "common/clock.h"
@@ -21,6 +24,7 @@ typedef struct {
     FILE *stream;
     double per_unit; /* the weight of a second, or of an event */
     int decimals;
+    bool has_counts;
 } Writer;
 
 static double percent(const Writer *writer, int64_t weight_ns)
@@ -64,27 +68,57 @@ static int compare_self(const void *left, const void *right, void *entries)
     return (a < b) - (a > b);
 }
 
-static void put_flat_profile(const Writer *writer, const char *unit)
+/* gprof too takes the largest unit that shows the slowest call. */
+static const char *choose_call_unit(const Writer *writer, double *per_unit)
+{
+    static const char *const names[] = {"s/call", "ms/call", "us/call", "ns/call"};
+    *per_unit = writer->per_unit;
+    double most = 0;
+    for (uint32_t i = 0; i < writer->graph->table->count; i++) {
+        const Cost *cost = &writer->graph->table->functions[i].cost;
+        most = MAX(most, cost->calls ? (double)cost->total_ns / (double)cost->calls : 0);
+    }
+    if (most && *per_unit == 1)
+        return "per call";
+    size_t unit = 0;
+    for (; most && most < *per_unit && unit + 1 < G_N_ELEMENTS(names); unit++)
+        *per_unit /= 1000;
+    return names[unit];
+}
+
+static void put_flat_calls(const Writer *writer, const Cost *cost, double per_unit)
+{
+    double divisor = (double)cost->calls * per_unit;
+    if (cost->calls)
+        fprintf(writer->stream, " %8" PRId64 " %8.2f %8.2f  ", cost->calls,
+                (double)cost->self_ns / divisor, (double)cost->total_ns / divisor);
+    else
+        fprintf(writer->stream, " %8s%20s", cost->is_counted ? "0" : "", "");
+}
+
+static void put_flat_profile(const Writer *writer, const char *unit, const char *note)
 {
     const CallGraph *graph = writer->graph;
     g_autoptr(GArray) order = g_array_copy(graph->ranked);
     g_array_sort_with_data(order, compare_self, graph->entries);
+    double per_call_unit = 0;
+    const char *per_call = choose_call_unit(writer, &per_call_unit);
     fprintf(writer->stream,
-            "Flat profile:\n\nEach sample counts as %g %s.\n"
+            "Flat profile:\n\nEach sample counts as %g %s.%s\n"
             "  %%     cumulative        self              self     total\n"
-            " time  %11s %11s    calls   s/call   s/call  name\n",
-            (double)writer->tree->weight_ns / (double)writer->tree->samples / writer->per_unit,
-            unit, unit, unit);
+            " time  %11s %11s    calls %8s %8s  name\n",
+            call_tree_unit_ns(writer->tree) / writer->per_unit, unit, note, unit, unit, per_call,
+            per_call);
     int64_t sum_ns = 0;
     for (unsigned i = 0; i < order->len; i++) {
         uint32_t index = g_array_index(order, uint32_t, i);
         const GraphEntry *entry = &graph->entries[index];
-        if (entry->members || !entry->self_ns)
+        if (entry->members || (!entry->self_ns && call_graph_calls(graph, index) == NOT_COUNTED))
             continue;
         fprintf(writer->stream, "%6.2f", percent(writer, entry->self_ns));
         put_weight(writer, sum_ns += entry->self_ns);
         put_weight(writer, entry->self_ns);
-        fprintf(writer->stream, "%29s", "");
+        put_flat_calls(writer, &graph->table->functions[index].cost, per_call_unit);
         put_name(writer, index);
         fputc('\n', writer->stream);
     }
@@ -98,7 +132,7 @@ static int64_t count_calls(const Writer *writer, uint32_t index)
     for (unsigned i = 0; i < callers->len; i++) {
         const Arc *arc = &g_array_index(callers, Arc, i);
         if (!arc_is_within_cycle(writer->graph, arc))
-            count += call_tree_samples_for(writer->tree, arc->total_ns);
+            count += call_tree_units_for(writer->tree, arc->total_ns);
     }
     return count;
 }
@@ -106,7 +140,7 @@ static int64_t count_calls(const Writer *writer, uint32_t index)
 /* As in gprof, an arc within a cycle has no times. `other` is the end to name. */
 static void put_arc(const Writer *writer, const Arc *arc, uint32_t other, const int64_t *calls)
 {
-    int64_t count = call_tree_samples_for(writer->tree, arc->total_ns);
+    int64_t count = call_tree_units_for(writer->tree, arc->total_ns);
     if (arc_is_within_cycle(writer->graph, arc)) {
         fprintf(writer->stream, "%37s %9" PRId64 "%15s", "", count, "");
     } else {
@@ -124,7 +158,12 @@ static void put_figures(const Writer *writer, uint32_t index, int64_t calls, int
     const GraphEntry *entry = &writer->graph->entries[index];
     put_weight(writer, entry->self_ns);
     put_weight(writer, entry->total_ns - entry->self_ns);
-    fprintf(writer->stream, " %9" PRId64 "%*s", calls, 11 + indent, "");
+    if (writer->has_counts)
+        calls = call_graph_calls(writer->graph, index);
+    if (calls == NOT_COUNTED)
+        fprintf(writer->stream, "%*s", 21 + indent, "");
+    else
+        fprintf(writer->stream, " %9" PRId64 "%*s", calls, 11 + indent, "");
     put_label(writer, index);
 }
 
@@ -185,9 +224,16 @@ static void put_call_graph(const Writer *writer)
     g_autofree int64_t *calls = g_new0(int64_t, graph->count);
     for (uint32_t i = 0; i < graph->count; i++)
         calls[i] = count_calls(writer, i);
-    fputs("\f\nCall graph (`called' is in samples: calls were not counted)\n\n"
-          "index  % time        self    children    called           name\n",
-          writer->stream);
+    const char *unit = call_tree_unit_name(writer->tree);
+    if (writer->has_counts)
+        fprintf(writer->stream,
+                "\f\nCall graph (`called' is in calls on a function's own line, and in %s on the "
+                "lines of its callers and callees)\n\n",
+                unit);
+    else
+        fprintf(writer->stream, "\f\nCall graph (`called' is in %s: calls were not counted)\n\n",
+                unit);
+    fputs("index  % time        self    children    called           name\n", writer->stream);
     put_root(writer, calls);
     for (unsigned i = 0; i < graph->ranked->len && !ferror(writer->stream); i++) {
         uint32_t index = g_array_index(graph->ranked, uint32_t, i);
@@ -197,15 +243,31 @@ static void put_call_graph(const Writer *writer)
     fputs("\f\n", writer->stream);
 }
 
+static char *heading_note(const Selection *selection)
+{
+    GString *note = g_string_new(NULL);
+    g_autofree char *total = selection_total(selection);
+    if (weight_states(selection) != STATES_CPU)
+        g_string_append_printf(note, " The total is %s.", total);
+    if (call_counts_were_recorded(selection) && selection->calls_voided_by)
+        g_string_append_printf(note, " Calls are left out: they do not follow --%s.",
+                               selection->calls_voided_by);
+    return g_string_free(note, false);
+}
+
 void export_gprof(const Selection *selection, const SelectionOptions *options G_GNUC_UNUSED,
                   FILE *stream)
 {
     const Recording *recording = selection_recording(selection);
     bool is_time = recording_counts_time(recording);
-    g_autoptr(FunctionTable) table = function_table_new(selection->tree);
+    g_autoptr(FunctionTable) table = function_table_new_counted(selection);
     g_autoptr(CallGraph) graph = call_graph_new(table);
     /* Readers want a point in every figure. */
-    Writer writer = {graph, selection->tree, stream, is_time ? NS_PER_SECOND : 1, is_time ? 6 : 1};
-    put_flat_profile(&writer, is_time ? "seconds" : weight_noun(recording));
+    Writer writer = {
+        graph,           selection->tree,
+        stream,          is_time ? NS_PER_SECOND : 1,
+        is_time ? 6 : 1, call_counts_were_recorded(selection) && !selection->calls_voided_by};
+    g_autofree char *note = heading_note(selection);
+    put_flat_profile(&writer, is_time ? "seconds" : weight_noun(recording), note);
     put_call_graph(&writer);
 }

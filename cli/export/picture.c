@@ -30,6 +30,7 @@ GStrv picture_caption(const Selection *selection)
     g_autoptr(Sheet) sheet = sheet_new(SCREEN_ENDLESS);
     sheet->screen.colour = false;
     describe_selection(&sheet->screen, selection, "", figures);
+    describe_waiting(&sheet->screen, selection);
     fflush(sheet->screen.stream);
     g_autoptr(GString) text = g_string_new(sheet->text);
     g_string_replace(text, "   ", " · ", 0);

@@ -5,6 +5,7 @@
  */
 #include "analysis/breakdown.h"
 #include "analysis/names.h"
+#include "analysis/wait_ends.h"
 #include "cli/export/gzip.h"
 #include "cli/export/writers.h"
 #include "cli/weight.h"
@@ -94,18 +95,20 @@ static uint64_t index_of(Encoder *encoder, const char *text)
     return count;
 }
 
-static void put_heading(Encoder *encoder, const Recording *recording)
+static void put_heading(Encoder *encoder, const Selection *selection)
 {
+    const Recording *recording = selection_recording(selection);
     GString *message = encoder->message;
     TimeRange covered = encoder->profile->covered;
     index_of(encoder, "");
-    uint64_t type = index_of(encoder, weight_type(recording));
+    uint64_t type = index_of(encoder, weight_selected_type(selection));
     uint64_t unit = index_of(encoder, weight_unit(recording));
     uint64_t samples = index_of(encoder, "samples");
     PUT_NUMBERS(message, PROFILE_SAMPLE_TYPE, samples, index_of(encoder, "count"));
     PUT_NUMBERS(message, PROFILE_SAMPLE_TYPE, type, unit);
     PUT_NUMBERS(message, PROFILE_PERIOD_TYPE, type, unit);
-    put_number(message, PROFILE_PERIOD, recording->period_ns);
+    put_number(message, PROFILE_PERIOD,
+               weight_states(selection) & STATES_CPU ? recording->period_ns : 1);
     put_number(message, PROFILE_TIME, covered.start_ns);
     put_number(message, PROFILE_DURATION, covered.end_ns - covered.start_ns);
 }
@@ -190,16 +193,19 @@ static void put_samples(Encoder *encoder)
     const ProfileStack *stacks = (ProfileStack *)profile->stacks->data;
     g_autoptr(GString) sample = g_string_new(NULL);
     g_autoptr(GString) locations = g_string_new(NULL);
+    g_auto(WaitEnds) ends = {.profile = profile};
     for (unsigned i = 0; i < profile->totals->len; i++) {
         const ProfileTotal *total = &g_array_index(profile->totals, ProfileTotal, i);
         g_string_truncate(locations, 0);
-        for (uint32_t stack = total->stack; stack; stack = stacks[stack].callers)
+        for (uint32_t stack = wait_ends_stack(&ends, total); stack; stack = stacks[stack].callers)
             put_varint(locations, stacks[stack].location + 1);
         put_bytes(g_string_truncate(sample, 0), SAMPLE_LOCATIONS, locations);
         put_number(sample, SAMPLE_VALUE, total->samples);
         put_number(sample, SAMPLE_VALUE, total->weight_ns);
         put_label(encoder, sample, "comm", profile_thread(profile, total->thread)->comm);
         put_label(encoder, sample, "unit", profile_thread(profile, total->thread)->unit);
+        if (call_tree_has_waits(encoder->tree))
+            put_label(encoder, sample, "state", thread_state_name(total->state));
         put_bytes(encoder->message, PROFILE_SAMPLE, sample);
     }
 }
@@ -211,7 +217,7 @@ void export_pprof(const Selection *selection, const SelectionOptions *options G_
     g_autoptr(GString) message = g_string_new(NULL);
     g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Encoder encoder = {selection->profile, selection->tree, functions, message, strings};
-    put_heading(&encoder, selection_recording(selection));
+    put_heading(&encoder, selection);
     put_mappings(&encoder);
     put_functions(&encoder);
     put_locations(&encoder);

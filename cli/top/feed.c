@@ -1,5 +1,6 @@
 #include "cli/top/feed.h"
 
+#include "cli/cost_cells.h"
 #include "cli/daemon_link.h"
 #include "common/clock.h"
 #include "common/error.h"
@@ -21,7 +22,7 @@ void feed_refresh(Feed *feed)
 {
     feed_clear(feed);
     int64_t start_ns = clock_now_ns(CLOCK_THREAD_CPUTIME_ID);
-    feed->selection = selection_options_read(feed->options, NULL, &feed->problem);
+    feed->selection = read_with_waits(feed->options, NULL, &feed->problem);
     int64_t cost_ns = clock_now_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
     int64_t interval_ns = MAX(LEAST_INTERVAL_NS, cost_ns * INTERVALS_PER_READ);
     feed->due_ns = feed->selection && !can_grow(feed->selection)

@@ -3,6 +3,7 @@
 #include "analysis/names.h"
 #include "analysis/thread_breakdown.h"
 #include "cli/annotation.h"
+#include "cli/cost_cells.h"
 #include "cli/describe.h"
 #include "cli/format.h"
 #include "cli/source_warnings.h"
@@ -46,7 +47,9 @@ static void process_open(Process *process, const Selection *whole, const char *k
     *process = (Process){.selection = *whole, .profile = *whole->profile};
     process->profile.totals = totals;
     process->selection.profile = &process->profile;
-    process->selection.tree = call_tree_new(&process->profile);
+    process->selection.tree = call_tree_new_of(&process->profile, whole->states);
+    if (whole->tree->waits)
+        process->selection.tree->waits = call_tree_new_of(&process->profile, STATES_OFF_CPU);
     process->title = all || !example
                          ? g_strdup("all processes")
                          : g_strdup_printf("%s (%u)", example->process_comm ?: "?", example->pid);
@@ -65,7 +68,7 @@ static void print_table(Sheet *sheet, const Selection *selection, const char *ti
                         const Column *columns, const json_t *rows)
 {
     int64_t whole = selection->tree->weight_ns;
-    g_autofree char *total = weight_format_total(selection_recording(selection), whole);
+    g_autofree char *total = selection_total(selection);
     describe_selection(&sheet->screen, selection, title, total);
     unsigned first_line = sheet_count_lines(sheet) + 1;
     table_print(&sheet->screen, columns, rows, whole);
@@ -80,24 +83,30 @@ static void print_processes(Sheet *sheet, const Selection *selection)
     const Recording *recording = selection_recording(selection);
     const Column columns[] = {
         {"SHARE", "weight", CELL_SHARE, false},
-        {weight_heading(recording), "weight", weight_cell(recording), false},
+        {weight_selected_heading(selection), "weight", weight_cell(recording), false},
+        {"WAIT", "wait_ns", CELL_WAIT, true},
         {"PID", "pid", CELL_NUMBER, false},
         {"COMM", "comm", CELL_NAME, false},
         {"UNIT", "unit", CELL_TEXT, true},
         {"COMMAND", "argv", CELL_TEXT, true},
         {0},
     };
-    g_autoptr(GPtrArray) sorted = thread_breakdown(selection->profile, GROUP_PROCESS);
+    g_autoptr(GPtrArray) sorted =
+        thread_breakdown_of(selection->profile, GROUP_PROCESS, selection->states);
+    const CallTree *tree = selection->tree;
     g_autoptr(json_t) rows = json_array();
     if (sorted->len > 1)
-        json_array_append_new(rows, json_pack("{ss ss sI}", "key", ALL_PROCESSES, "comm", "[all]",
-                                              "weight", (json_int_t)selection->tree->weight_ns));
+        json_array_append_new(rows,
+                              json_pack("{ss ss sI sI}", "key", ALL_PROCESSES, "comm", "[all]",
+                                        "weight", (json_int_t)tree->weight_ns, "wait_ns",
+                                        (json_int_t)(tree->waits ? tree->waits->weight_ns : 0)));
     sheet->opening_row = json_array_size(rows);
     for (unsigned i = 0; i < sorted->len; i++) {
         const ThreadRow *row = sorted->pdata[i];
         const ProfileThread *thread = row->thread;
         g_autofree char *key = process_key(thread);
-        json_array_append_new(rows, json_pack("{ss sI so ss? ss? ss?}", "key", key, "weight",
+        json_array_append_new(rows, json_pack("{ss so sI so ss? ss? ss?}", "key", key, "wait_ns",
+                                              wait_to_json(tree, thread_row_wait_ns(row)), "weight",
                                               (json_int_t)row->weight_ns, "pid",
                                               json_known(thread->pid), "comm", thread->process_comm,
                                               "unit", thread->unit, "argv", thread->argv));
@@ -109,10 +118,12 @@ static void print_functions(Sheet *sheet, const Process *process, const Breakdow
                             BreakdownOrder order)
 {
     static const Column columns[] = {
-        {"TOTAL", "total_ns", CELL_SHARE, false}, {"OWN", "own_ns", CELL_SHARE, true},
-        {"SELF", "self_ns", CELL_SHARE, false},   {"FUNCTION", "name", CELL_NAME, false},
-        {"MODULE", "module", CELL_PATH, false},   {0},
+        {"TOTAL", "total_ns", CELL_SHARE, false},  {"OWN", "own_ns", CELL_SHARE, true},
+        {"SELF", "self_ns", CELL_SHARE, false},    {"WAIT", "wait_ns", CELL_WAIT, true},
+        {"FUNCTION", "name", CELL_NAME, false},    {"MODULE", "module", CELL_PATH, false},
+        {"WAITS IN", "waits_in", CELL_TEXT, true}, {0},
     };
+    g_autoptr(Callees) callees = wait_callees_new(functions);
     g_autoptr(GPtrArray) sorted = breakdown_sorted(functions, order);
     g_autoptr(json_t) rows = json_array();
     for (unsigned i = 0; i < sorted->len; i++) {
@@ -121,7 +132,9 @@ static void print_functions(Sheet *sheet, const Process *process, const Breakdow
         g_autofree char *name = name_of_frame(&process->profile, row->example);
         json_t *object = json_pack("{ss so ss?}", "key", key, "name", json_text(name), "module",
                                    row->place.module);
-        cost_add_to_json(&row->cost, object);
+        cost_add_to_json(functions->tree, &row->cost, object);
+        g_autofree char *waits_in = callees ? waits_in_text(callees, functions->tree, row) : NULL;
+        json_object_set_new(object, "waits_in", json_text(waits_in));
         json_array_append_new(rows, object);
     }
     print_table(sheet, &process->selection, process->title, columns, rows);
@@ -130,17 +143,24 @@ static void print_functions(Sheet *sheet, const Process *process, const Breakdow
 static const BreakdownRow *find_function(const Breakdown *functions, const char *wanted)
 {
     for (unsigned i = 0; i < functions->rows->len; i++) {
-        g_autofree char *key = function_key(breakdown_row(functions, i));
-        if (breakdown_row(functions, i)->cost.total_ns && g_str_equal(key, wanted))
-            return breakdown_row(functions, i);
+        const BreakdownRow *row = breakdown_row(functions, i);
+        g_autofree char *key = function_key(row);
+        if ((row->cost.total_ns || row->cost.wait_ns) && g_str_equal(key, wanted))
+            return row;
     }
     return NULL;
+}
+
+/* The tree that has the function: one that only waited is not in that of the CPU. */
+static const CallTree *tree_with(const Breakdown *functions, const BreakdownRow *function)
+{
+    return function->cost.total_ns ? functions->tree : functions->tree->waits;
 }
 
 /* Static functions of one name share a row. This gives the file of the one with the most time. */
 static const char *hottest_file(const Breakdown *functions, const BreakdownRow *function)
 {
-    const CallTree *tree = functions->tree;
+    const CallTree *tree = tree_with(functions, function);
     const char *file = NULL;
     int64_t most_ns = 0;
     for (uint32_t i = 1; i < tree->count; i++) {
@@ -205,7 +225,7 @@ static uint32_t stand_in(const Process *process, const Breakdown *functions,
                                            (const char *const *)directories, NULL);
     if (source)
         return 0;
-    const CallTree *tree = functions->tree;
+    const CallTree *tree = tree_with(functions, function);
     const CallNode *most = tree->nodes;
     for (uint32_t i = 1; i < tree->count; i++) {
         const CallNode *node = &tree->nodes[i];

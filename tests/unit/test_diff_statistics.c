@@ -87,21 +87,21 @@ static int count_reports(World world)
 TEST(equal_programs_seldom_differ)
 {
     const World worlds[] = {
-        {1, 2000, {{1, MS}, {1, MS}}, 0, 0, 0},
-        {10, 2000, {{1, MS}, {1, MS}}, 0, 0, 0},
-        {1000, 100000, {{1, MS}, {1, MS}}, 0, 0, 0},
-        {1000, 500, {{1, MS}, {1, MS / 10}}, 0, 0, 0},
-        {1, 4, {{1, MS}, {1, MS}}, 0, 0, 0},
-        {10, 30, {{1, 10 * MS}, {1, MS / 10}}, 0, 0, 0},
-        {10, 20, {{5, MS}, {5, MS}}, 0.05, 0.05, 0},
-        {10, 300, {{4, MS}, {4, MS}}, 0, 0, 0},
-        {100, 3000, {{5, MS}, {4, MS / 10}}, 0, 0, 0},
-        {1, 10000, {{2, MS}, {2, MS}}, 0.1, 0, 0},
-        {10, 10000, {{2, MS}, {10, MS}}, 0.1, 0.05, 0},
-        {10, 10000, {{1, MS}, {5, MS}}, 0.1, 0.05, 0},
-        {10, 10000, {{5, MS}, {5, MS / 10}}, 0, 0.2, 0},
-        {10, 10000, {{10, MS}, {10, MS}}, 0.1, 0, 0},
-        {1000, 1000000, {{3, MS}, {3, MS}}, 0.1, 0.05, 0},
+        {1, 2000, {{1, MS, false}, {1, MS, false}}, 0, 0, 0},
+        {10, 2000, {{1, MS, false}, {1, MS, false}}, 0, 0, 0},
+        {1000, 100000, {{1, MS, false}, {1, MS, false}}, 0, 0, 0},
+        {1000, 500, {{1, MS, false}, {1, MS / 10, false}}, 0, 0, 0},
+        {1, 4, {{1, MS, false}, {1, MS, false}}, 0, 0, 0},
+        {10, 30, {{1, 10 * MS, false}, {1, MS / 10, false}}, 0, 0, 0},
+        {10, 20, {{5, MS, false}, {5, MS, false}}, 0.05, 0.05, 0},
+        {10, 300, {{4, MS, false}, {4, MS, false}}, 0, 0, 0},
+        {100, 3000, {{5, MS, false}, {4, MS / 10, false}}, 0, 0, 0},
+        {1, 10000, {{2, MS, false}, {2, MS, false}}, 0.1, 0, 0},
+        {10, 10000, {{2, MS, false}, {10, MS, false}}, 0.1, 0.05, 0},
+        {10, 10000, {{1, MS, false}, {5, MS, false}}, 0.1, 0.05, 0},
+        {10, 10000, {{5, MS, false}, {5, MS / 10, false}}, 0, 0.2, 0},
+        {10, 10000, {{10, MS, false}, {10, MS, false}}, 0.1, 0, 0},
+        {1000, 1000000, {{3, MS, false}, {3, MS, false}}, 0.1, 0.05, 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(worlds); i++)
         assert_in_range(count_reports(worlds[i]), 0, PAIRS * 8 / 100);
@@ -110,10 +110,10 @@ TEST(equal_programs_seldom_differ)
 TEST(a_function_that_is_a_fifth_slower_is_found)
 {
     const World worlds[] = {
-        {1, 2000, {{1, MS}, {1, MS}}, 0, 0, 0.2},
-        {10, 2000, {{1, MS / 10}, {1, MS / 10}}, 0, 0, 0.2},
-        {10, 3000, {{5, MS}, {5, MS}}, 0.02, 0.02, 0.2},
-        {1000, 2000, {{5, MS / 10}, {5, MS / 10}}, 0, 0.03, 0.2},
+        {1, 2000, {{1, MS, false}, {1, MS, false}}, 0, 0, 0.2},
+        {10, 2000, {{1, MS / 10, false}, {1, MS / 10, false}}, 0, 0, 0.2},
+        {10, 3000, {{5, MS, false}, {5, MS, false}}, 0.02, 0.02, 0.2},
+        {1000, 2000, {{5, MS / 10, false}, {5, MS / 10, false}}, 0, 0.03, 0.2},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(worlds); i++)
         assert_in_range(count_reports(worlds[i]), PAIRS * 85 / 100, PAIRS);
@@ -124,8 +124,8 @@ TEST(short_runs_that_hardly_vary_show_a_slowdown_within_the_error_of_random_samp
     const int64_t old_ns[] = {46e6, 47e6, 46e6, 46e6, 47e6},
                   new_ns[] = {55e6, 55e6, 56e6, 55e6, 56e6};
     Measurement row = {.runs_ns = {old_ns, new_ns}};
-    assert_true(changes_judge((Sampling[]){{5, MS}, {5, MS}}, &row, 1).significant);
-    assert_false(changes_judge((Sampling[]){{2, MS}, {2, MS}}, &row, 1).significant);
+    assert_true(changes_judge((Sampling[]){{5, MS, false}, {5, MS, false}}, &row, 1).significant);
+    assert_false(changes_judge((Sampling[]){{2, MS, false}, {2, MS, false}}, &row, 1).significant);
 }
 
 TEST(distributions_agree_with_the_tables)

@@ -1,0 +1,43 @@
+#include "analysis/call_counts.h"
+
+bool call_counts_were_recorded(const Selection *selection)
+{
+    return g_hash_table_size(selection->probes->calls) > 0;
+}
+
+/* The probes' strings are not the profile's. */
+static char *function_key(const char *module, const char *function)
+{
+    return g_strconcat(module ?: "", "\n", function, NULL);
+}
+
+static void count_row(const Selection *selection, BreakdownRow *row, GHashTable *counted)
+{
+    const Place *place = &row->place;
+    int64_t calls = selection_calls(selection, place->module, place->function);
+    if (calls == NOT_COUNTED)
+        return;
+    row->cost.is_counted = g_hash_table_add(counted, function_key(place->module, place->function));
+    row->cost.calls = calls;
+}
+
+Breakdown *call_counts_breakdown(const Selection *selection)
+{
+    Breakdown *functions = breakdown_new(selection->tree, GROUP_FUNCTION);
+    if (!call_counts_were_recorded(selection))
+        return functions;
+    g_autoptr(GHashTable) counted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (uint32_t i = 0; i < functions->rows->len; i++)
+        count_row(selection, breakdown_row(functions, i), counted);
+    for (uint32_t i = 1; i < selection->probes->probes->len; i++) {
+        const Probe *probe = probes_probe(selection->probes, i);
+        BreakdownRow row = {
+            .place = {.module = probe->module, .function = probe->function},
+            .example = profile_frame(selection->profile, 0),
+        };
+        count_row(selection, &row, counted);
+        if (row.cost.is_counted)
+            g_array_append_val(functions->rows, row);
+    }
+    return functions;
+}
