@@ -1,5 +1,7 @@
 #include "analysis/breakdown.h"
 
+#include "analysis/wait_ends.h"
+
 static Place place_of(const Profile *profile, const ProfileFrame *frame, Grouping grouping)
 {
     const char *module = profile_module_of(profile, frame)->path;
@@ -136,6 +138,14 @@ static void add_totals(Breakdown *breakdown)
         breakdown_row(breakdown, row)->cost.total_ns = sums[row].total_ns;
 }
 
+static uint32_t frame_before_scheduler(const CallTree *tree, uint32_t node)
+{
+    while (tree->nodes[node].parent &&
+           wait_is_in_scheduler(tree->profile, call_tree_location(tree, node)))
+        node = tree->nodes[node].parent;
+    return call_tree_location(tree, node)->innermost;
+}
+
 static void add_heat(Breakdown *breakdown)
 {
     const CallTree *tree = breakdown->tree;
@@ -147,10 +157,10 @@ static void add_heat(Breakdown *breakdown)
         row->heat_ns = has_waits ? row->cost.own_ns : MAX(row->cost.self_ns, own_ns);
     }
     for (uint32_t i = 1; has_waits && i < tree->count; i++) {
-        uint32_t frame = call_tree_location(tree, i)->innermost;
-        if (!tree->nodes[i].own_frame)
-            breakdown_row(breakdown, breakdown->row_of_frame[frame])->heat_ns +=
-                tree->nodes[i].self_ns;
+        if (tree->nodes[i].own_frame || !tree->nodes[i].self_ns)
+            continue;
+        uint32_t row = breakdown->row_of_frame[frame_before_scheduler(tree, i)];
+        breakdown_row(breakdown, row)->heat_ns += tree->nodes[i].self_ns;
     }
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     uint32_t next_child; /* where that will be placed */
 } Placement;
 
-static Weight *weigh_stacks(CallTree *tree, unsigned states)
+static Weight *weigh_stacks(CallTree *tree, unsigned states, bool whole_waits)
 {
     const Profile *profile = tree->profile;
     g_auto(WaitEnds) ends = {.profile = profile};
@@ -25,7 +25,7 @@ static Weight *weigh_stacks(CallTree *tree, unsigned states)
         const ProfileTotal *total = &g_array_index(profile->totals, ProfileTotal, i);
         if (!(states & 1U << total->state))
             continue;
-        Weight *weight = &weights[wait_ends_stack(&ends, total)];
+        Weight *weight = &weights[whole_waits ? total->stack : wait_ends_stack(&ends, total)];
         weight->samples += total->samples;
         weight->weight_ns += total->weight_ns;
         tree->states |= 1U << total->state;
@@ -89,16 +89,11 @@ static void find_own_frames(CallTree *tree)
     }
 }
 
-CallTree *call_tree_new(const Profile *profile)
-{
-    return call_tree_new_of(profile, STATES_WITH_FUTEXES);
-}
-
-CallTree *call_tree_new_of(const Profile *profile, unsigned states)
+static CallTree *build(const Profile *profile, unsigned states, bool whole_waits)
 {
     CallTree *tree = g_new0(CallTree, 1);
     tree->profile = profile;
-    g_autofree Weight *weights = weigh_stacks(tree, states);
+    g_autofree Weight *weights = weigh_stacks(tree, states, whole_waits);
     g_autofree Placement *placements = measure_subtrees(profile, weights);
     tree->count = placements[0].size;
     tree->nodes = g_new(CallNode, tree->count);
@@ -110,6 +105,21 @@ CallTree *call_tree_new_of(const Profile *profile, unsigned states)
         tree->nodes[tree->nodes[node].parent].total_ns += tree->nodes[node].total_ns;
     tree->weight_ns = tree->nodes[0].total_ns;
     return tree;
+}
+
+CallTree *call_tree_new(const Profile *profile)
+{
+    return build(profile, STATES_WITH_FUTEXES, false);
+}
+
+CallTree *call_tree_new_of(const Profile *profile, unsigned states)
+{
+    return build(profile, states, false);
+}
+
+void call_tree_add_waits(CallTree *tree)
+{
+    tree->waits = build(tree->profile, STATES_OFF_CPU, true);
 }
 
 void call_tree_free(CallTree *tree)

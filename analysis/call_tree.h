@@ -31,10 +31,8 @@ typedef struct CallTree {
     int64_t *own_ns; /* by frame */
     int64_t samples;
     int64_t weight_ns;
-    unsigned states; /* of the totals in it */
-    /* For a report that shows the time off the CPU beside this tree's; or NULL. It is this tree's
-     * to free. */
-    struct CallTree *waits;
+    unsigned states;        /* of the totals in it */
+    struct CallTree *waits; /* or NULL; see call_tree_add_waits() */
 } CallTree;
 
 /* Of all the profile's totals. `profile` outlives the tree. */
@@ -42,6 +40,10 @@ CallTree *call_tree_new(const Profile *profile);
 CallTree *call_tree_new_of(const Profile *profile, unsigned states);
 void call_tree_free(CallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
+
+/* For a report that shows the time off the CPU beside the tree's. These stacks keep the scheduler's
+ * frames, so that totals are the views' wait_ns. */
+void call_tree_add_waits(CallTree *tree);
 
 /* Waits are measured and differ in length, so nothing that goes by numbers of samples holds. */
 static inline bool call_tree_has_waits(const CallTree *tree)

@@ -57,6 +57,8 @@ static char *rewrite(const char *name)
         {"^__(?:ieee754_)?(\\w+?)_(?:chk_)?(?:sse2|ssse3|sse4_[12]|sse4[12]|avx|avx2|avx512|evex|"
          "evex512|erms|fma|fma4)(?:_\\w+)?$",
          "\\1", NULL},
+        {"^__pthread_clockjoin_ex$", "pthread_join", NULL},
+        {"^__pthread_mutex_unlock_usercnt$", "pthread_mutex_unlock", NULL},
         {"^cfree$", "free", NULL},
     };
     char *result = g_strdup(name);

@@ -1,14 +1,14 @@
 #include "analysis/wait_ends.h"
 
 /* io_schedule() is not among them, since it says what the wait is for. */
-static bool is_scheduler(const Profile *profile, const ProfileLocation *location)
+bool wait_is_in_scheduler(const Profile *profile, const ProfileLocation *location)
 {
     const ProfileFrame *frame = profile_frame(profile, location->outermost);
     const char *name = frame->function;
     if (!name || g_strcmp0(profile_module_of(profile, frame)->path, "[kernel]") != 0)
         return false;
     return g_str_equal(name, "__schedule") || g_str_equal(name, "schedule") ||
-           g_str_has_prefix(name, "schedule_timeout") ||
+           g_str_equal(name, "__cond_resched") || g_str_has_prefix(name, "schedule_timeout") ||
            g_str_has_prefix(name, "schedule_hrtimeout") ||
            g_str_equal(name, "schedule_preempt_disabled") ||
            g_str_has_prefix(name, "preempt_schedule");
@@ -18,7 +18,7 @@ static uint32_t *find_all(const Profile *profile)
 {
     g_autofree bool *schedules = g_new0(bool, profile->locations->len);
     for (uint32_t i = 1; i < profile->locations->len; i++)
-        schedules[i] = is_scheduler(profile, profile_location(profile, i));
+        schedules[i] = wait_is_in_scheduler(profile, profile_location(profile, i));
     uint32_t *by_stack = g_new0(uint32_t, profile->stacks->len);
     for (uint32_t i = 1; i < profile->stacks->len; i++) {
         ProfileStack stack = g_array_index(profile->stacks, ProfileStack, i);

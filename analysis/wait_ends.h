@@ -6,6 +6,8 @@
 
 #include "store/read/profile.h"
 
+bool wait_is_in_scheduler(const Profile *profile, const ProfileLocation *location);
+
 typedef struct {
     const Profile *profile;
     uint32_t *by_stack; /* made for the first wait */

@@ -9,5 +9,5 @@ void selection_put_waits_beside(Selection *selection, bool cpu_alone)
         selection->tree = call_tree_new_of(selection->profile, STATES_CPU);
         selection->states = STATES_CPU;
     }
-    selection->tree->waits = call_tree_new_of(selection->profile, STATES_OFF_CPU);
+    call_tree_add_waits(selection->tree);
 }

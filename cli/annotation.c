@@ -51,23 +51,24 @@ static bool add_mark(const Page *page, GString *note, const char *name, int64_t 
     return true;
 }
 
-/* The one function of the user's that the line names, and that takes all its time. */
-static bool goes_without_saying(const Callee *callee, const Cost *cost, const char *text)
+/* The one function that the line names, and that takes nearly all that time. */
+static bool goes_without_saying(const Callee *callee, int64_t line_ns, const char *text)
 {
     const char *scope_end = strrchr(callee->name, ':');
-    return callee->own && callee->weight_ns >= cost->total_ns * 0.95 && text &&
+    return callee->weight_ns >= line_ns * 0.95 && text &&
            strstr(text, scope_end ? scope_end + 1 : callee->name);
 }
 
 /* Beside time on the CPU. In a tree with waits, the other notes say it. */
-static void add_waits_in(const Page *page, GString *note, const BreakdownRow *row)
+static void add_waits_in(const Page *page, GString *note, const BreakdownRow *row, const char *text)
 {
     const CallTree *tree = page->annotation->selection->tree;
     if (call_tree_has_waits(tree))
         return;
     const Callees *callees = page->annotation->listing->callees;
+    g_autoptr(GArray) list = callees_waited_in(callees, row);
     g_autofree char *names = waits_in_text(callees, tree, row);
-    if (*names)
+    if (*names && !goes_without_saying(&g_array_index(list, Callee, 0), row->cost.wait_ns, text))
         g_string_append_printf(note, "%swaits in %s", note->len ? ", " : "", names);
 }
 
@@ -75,11 +76,14 @@ static char *note_of(Page *page, const BreakdownRow *row)
 {
     const Cost *cost = &row->cost;
     const char *text = source_line(page->annotation->source, row->place.line);
+    bool has_waits = call_tree_has_waits(page->annotation->selection->tree);
     GString *note = g_string_new(NULL);
     g_autoptr(GArray) callees = callees_of(page->annotation->listing->callees, row);
     for (unsigned i = 0; i < MIN(callees->len, MOST_CALLEES); i++) {
         const Callee *callee = &g_array_index(callees, Callee, i);
-        if (callee->weight_ns >= cost->total_ns / 20 && !goes_without_saying(callee, cost, text) &&
+        bool is_obvious =
+            (callee->own || has_waits) && goes_without_saying(callee, cost->total_ns, text);
+        if (callee->weight_ns >= cost->total_ns / 20 && !is_obvious &&
             add_mark(page, note, callee->name, callee->weight_ns) &&
             callee_is_inserted(callee, text))
             g_string_append(note, " (the compiler inserted it)");
@@ -89,7 +93,7 @@ static char *note_of(Page *page, const BreakdownRow *row)
     page->marked_return |= add_mark(page, note, "return", cost->return_ns);
     page->marked_skid |=
         add_mark(page, note, "skid", cost->prologue_skid_ns + cost->epilogue_skid_ns);
-    add_waits_in(page, note, row);
+    add_waits_in(page, note, row, text);
     return g_string_free(note, false);
 }
 

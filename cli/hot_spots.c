@@ -15,7 +15,6 @@
 #define MOST_CALLEES 2
 #define MOST_PLACE_WIDTH 44
 #define MOST_CODE_WIDTH 48
-#define SHARE_WIDTH 14
 
 typedef struct {
     int64_t weight_ns;
@@ -45,12 +44,27 @@ static bool has_room_for(GArray *spots, const CallTree *tree, int64_t weight_ns)
            (spots->len == 0 || weight_ns >= tree->weight_ns / 50);
 }
 
+/* Waits are measured, so they have their length in the place of a margin of error. */
+static char *format_margin(const CallTree *tree, int64_t weight_ns)
+{
+    if (call_tree_has_waits(tree)) {
+        g_autofree char *duration = format_duration(weight_ns);
+        return g_strdup_printf(" %8s  ", duration);
+    }
+    double error = 100 * sampling_error((double)weight_ns / tree->weight_ns, tree->samples);
+    return g_strdup_printf(" ±%-3.*f  ", error < 9.95, MAX(error, 0.1));
+}
+
+static int share_width(const CallTree *tree)
+{
+    return call_tree_has_waits(tree) ? 18 : 14;
+}
+
 static void print_share(const Screen *screen, const CallTree *tree, int64_t weight_ns)
 {
-    double error = 100 * sampling_error((double)weight_ns / tree->weight_ns, tree->samples);
     g_autofree char *share = format_rough_share(weight_ns, tree->weight_ns);
     g_autofree char *cell = g_strdup_printf("%7s", share);
-    g_autofree char *margin = g_strdup_printf(" ±%-3.*f  ", error < 9.95, MAX(error, 0.1));
+    g_autofree char *margin = format_margin(tree, weight_ns);
     screen_put(screen, style_of_share(weight_ns, tree->weight_ns), cell);
     screen_put(screen, STYLE_FAINT, margin);
 }
@@ -62,8 +76,8 @@ static void print_spots(const Screen *screen, const CallTree *tree, GArray *spot
         place_width = MAX(place_width, text_width(g_array_index(spots, Spot, i).place));
         code_width = MAX(code_width, text_width(g_array_index(spots, Spot, i).code));
     }
-    place_width = MIN(place_width, MIN(MOST_PLACE_WIDTH, screen->width - SHARE_WIDTH - 12));
-    int code_column = SHARE_WIDTH + place_width + 2;
+    place_width = MIN(place_width, MIN(MOST_PLACE_WIDTH, screen->width - share_width(tree) - 12));
+    int code_column = share_width(tree) + place_width + 2;
     code_width = MIN(code_width, MIN(MOST_CODE_WIDTH, screen->width - code_column));
 
     for (unsigned i = 0; i < spots->len; i++) {
@@ -73,9 +87,9 @@ static void print_spots(const Screen *screen, const CallTree *tree, GArray *spot
         print_share(screen, tree, spot->weight_ns);
         fprintf(screen->stream, "%s%*s%s", place, *code ? place_width + 2 - text_width(place) : 0,
                 "", code);
-        int used = *code ? code_column + text_width(code) : SHARE_WIDTH + text_width(place);
+        int used = *code ? code_column + text_width(code) : share_width(tree) + text_width(place);
         screen_end_with_note(screen, used, code_column + code_width + (code_width ? 2 : 0),
-                             SHARE_WIDTH + 2, spot->note);
+                             share_width(tree) + 2, spot->note);
     }
 }
 
@@ -139,22 +153,33 @@ void hot_spots_print_lines(const Screen *screen, const Breakdown *lines, const c
     print_spots(screen, lines->tree, spots);
 }
 
+/* `callees` is NULL for self time. */
+static char *function_note(const Callees *callees, const BreakdownRow *row)
+{
+    if (callees && row->cost.own_ns)
+        return line_note(callees, row, NULL);
+    return g_strdup(row->place.function ? name_base(row->place.module ?: "")
+                                        : "code without names");
+}
+
 void hot_spots_print_functions(const Screen *screen, const CallTree *tree)
 {
     g_autoptr(Breakdown) functions = breakdown_new(tree, GROUP_FUNCTION);
-    g_autoptr(GPtrArray) rows = breakdown_sorted(functions, ORDER_SELF);
+    bool has_waits = call_tree_has_waits(tree);
+    g_autoptr(GPtrArray) rows = breakdown_sorted(functions, has_waits ? ORDER_HOTTEST : ORDER_SELF);
+    g_autoptr(Callees) callees = has_waits ? callees_new(functions, NULL, false) : NULL;
     g_autoptr(GArray) spots = spots_new();
     for (unsigned i = 0; i < rows->len; i++) {
         const BreakdownRow *row = rows->pdata[i];
-        if (!has_room_for(spots, tree, row->cost.self_ns))
+        int64_t weight_ns = has_waits ? row->heat_ns : row->cost.self_ns;
+        if (!has_room_for(spots, tree, weight_ns))
             break;
         g_autofree char *name = name_of_frame(tree->profile, row->example);
         Spot spot = {
-            .weight_ns = row->cost.self_ns,
+            .weight_ns = weight_ns,
             .place = text_printable(name),
             .code = g_strdup(""),
-            .note = g_strdup(row->place.function ? name_base(row->place.module ?: "")
-                                                 : "code without names"),
+            .note = function_note(callees, row),
         };
         g_array_append_val(spots, spot);
     }

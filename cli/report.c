@@ -204,12 +204,15 @@ static Column *add_thread_columns(Column *next, const Selection *selection)
     return next;
 }
 
-static Column *add_code_columns(Column *next, const char *per_call)
+static Column *add_code_columns(Column *next, const CallTree *tree, const char *per_call)
 {
     const Column columns[] = {
-        {"TOTAL", "total_ns", CELL_SHARE, true}, {"OWN", "own_ns", CELL_SHARE, true},
-        {"SELF", "self_ns", CELL_SHARE, true},   {"WAIT", "wait_ns", CELL_WAIT, true},
-        {"CALLS", "calls", CELL_COUNT, true},    {per_call, "per_call", CELL_FIGURE, true},
+        {"TOTAL", "total_ns", CELL_SHARE, true},
+        {"OWN", "own_ns", CELL_SHARE, true},
+        {"SELF", "self_ns", CELL_SHARE, tree->states != STATES_CPU},
+        {"WAIT", "wait_ns", CELL_WAIT, true},
+        {"CALLS", "calls", CELL_COUNT, true},
+        {per_call, "per_call", CELL_FIGURE, true},
     };
     return mempcpy(next, columns, sizeof columns);
 }
@@ -220,7 +223,7 @@ static void print_table(const Screen *screen, const View *view, const Selection 
     Column columns[MOST_COLUMNS] = {0};
     g_autofree char *per_call = per_call_heading(selection);
     Column *next = view->of_threads ? add_thread_columns(columns, selection)
-                                    : add_code_columns(columns, per_call);
+                                    : add_code_columns(columns, selection->tree, per_call);
     for (const Column *column = view->columns; column->heading; column++)
         *next++ = *column;
     *next = (Column){"WAITS IN", "waits_in", CELL_TEXT, true};

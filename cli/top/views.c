@@ -49,7 +49,7 @@ static void process_open(Process *process, const Selection *whole, const char *k
     process->selection.profile = &process->profile;
     process->selection.tree = call_tree_new_of(&process->profile, whole->states);
     if (whole->tree->waits)
-        process->selection.tree->waits = call_tree_new_of(&process->profile, STATES_OFF_CPU);
+        call_tree_add_waits(process->selection.tree);
     process->title = all || !example
                          ? g_strdup("all processes")
                          : g_strdup_printf("%s (%u)", example->process_comm ?: "?", example->pid);
