@@ -3,6 +3,7 @@
 #include "analysis/call_counts.h"
 #include "analysis/waits_beside.h"
 #include "cli/format.h"
+#include "cli/probe_notes.h"
 #include "cli/weight.h"
 
 #define MOST_CALLEES 3
@@ -105,4 +106,6 @@ void describe_calls(const Screen *screen, const Selection *selection)
                    "Calls are left out: they were counted for the whole recording, not for what "
                    "--%s keeps.",
                    selection->calls_voided_by);
+    else
+        probe_notes_print(screen, selection_recording(selection), selection->probes, 0);
 }

@@ -65,7 +65,7 @@ static char *format_range(TimeRange range)
     return g_strdup_printf("Always-on profile, %s to %s", start, end);
 }
 
-static void describe_losses(const Screen *screen, const Recording *recording, unsigned states)
+void describe_losses(const Screen *screen, const Recording *recording, unsigned states)
 {
     if (states & STATES_CPU && recording->lost * 100 > recording->samples) {
         g_autofree char *share =
@@ -119,14 +119,19 @@ static unsigned count_threads(const Profile *profile)
     return g_hash_table_size(tids);
 }
 
-char *selection_total(const Selection *selection)
+char *selection_threads(const Selection *selection)
 {
-    g_autofree char *total = weight_format_selected(selection, selection->tree->weight_ns);
     unsigned threads =
         weight_states(selection) == STATES_CPU ? 0 : count_threads(selection->profile);
     g_autofree char *count = format_count(threads);
-    return threads > 1 ? g_strdup_printf("%s, summed over %s threads", total, count)
-                       : g_steal_pointer(&total);
+    return threads > 1 ? g_strdup_printf(", summed over %s threads", count) : g_strdup("");
+}
+
+char *selection_total(const Selection *selection)
+{
+    g_autofree char *total = weight_format_selected(selection, selection->tree->weight_ns);
+    g_autofree char *threads = selection_threads(selection);
+    return g_strconcat(total, threads, NULL);
 }
 
 static char *waits_beside(const CallTree *tree)

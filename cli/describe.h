@@ -23,6 +23,12 @@ char *selection_figures(const Selection *selection);
 /* The same without the samples. */
 char *selection_total(const Selection *selection);
 
+/* Its end: ", summed over 8 threads", or "". */
+char *selection_threads(const Selection *selection);
+
+/* Warns if over 1% of the time in that set of states was lost. */
+void describe_losses(const Screen *screen, const Recording *recording, unsigned states);
+
 /* For a report of time on the CPU: points to --state all if most of the time was spent waiting. */
 void describe_waiting(const Screen *screen, const Selection *selection);
 

@@ -93,14 +93,18 @@ static void print_spots(const Screen *screen, const CallTree *tree, GArray *spot
     }
 }
 
-static char *line_note(const Callees *all, const BreakdownRow *row, const char *text)
+/* A line that waits in a call which it spells out needs no note of that. */
+static char *line_note(const Callees *all, const CallTree *tree, const BreakdownRow *row,
+                       const char *text)
 {
     const Cost *cost = &row->cost;
     GString *note = g_string_new(NULL);
     g_autoptr(GArray) callees = callees_of(all, row);
     for (unsigned i = 0, shown = 0; i < callees->len && shown < MOST_CALLEES; i++) {
         const Callee *callee = &g_array_index(callees, Callee, i);
-        if (callee->weight_ns < cost->own_ns / 6)
+        bool is_obvious = call_tree_has_waits(tree) && text && strstr(text, callee->name) &&
+                          callee->weight_ns > cost->own_ns - cost->own_ns / 6;
+        if (callee->weight_ns < cost->own_ns / 6 || is_obvious)
             continue;
         g_string_append_printf(note, "%s%s", shown++ ? ", " : "in ", callee->name);
         if (callee_is_inserted(callee, text))
@@ -146,7 +150,7 @@ void hot_spots_print_lines(const Screen *screen, const Breakdown *lines, const c
             .weight_ns = row->cost.own_ns,
             .place = text_printable(label),
             .code = line_code(row->example, text, stale),
-            .note = line_note(callees, row, text),
+            .note = line_note(callees, lines->tree, row, text),
         };
         g_array_append_val(spots, spot);
     }
@@ -154,10 +158,10 @@ void hot_spots_print_lines(const Screen *screen, const Breakdown *lines, const c
 }
 
 /* `callees` is NULL for self time. */
-static char *function_note(const Callees *callees, const BreakdownRow *row)
+static char *function_note(const Callees *callees, const CallTree *tree, const BreakdownRow *row)
 {
     if (callees && row->cost.own_ns)
-        return line_note(callees, row, NULL);
+        return line_note(callees, tree, row, NULL);
     return g_strdup(row->place.function ? name_base(row->place.module ?: "")
                                         : "code without names");
 }
@@ -179,7 +183,7 @@ void hot_spots_print_functions(const Screen *screen, const CallTree *tree)
             .weight_ns = weight_ns,
             .place = text_printable(name),
             .code = g_strdup(""),
-            .note = function_note(callees, row),
+            .note = function_note(callees, tree, row),
         };
         g_array_append_val(spots, spot);
     }

@@ -98,7 +98,14 @@ static bool is_by_function(const View *view)
     return !view->of_threads && view->grouping == GROUP_FUNCTION;
 }
 
-/* With waits, the rows without heat are only the way to the scheduler. */
+/* With waits, a row without heat is mostly the way to the scheduler, and repeats its caller's. */
+static bool is_telling(const CallTree *tree, const BreakdownRow *row)
+{
+    if (call_tree_has_waits(tree))
+        return row->heat_ns;
+    return row->cost.total_ns && (!tree->waits || row->heat_ns || row->example->own);
+}
+
 static GPtrArray *choose_rows(Report *report, const Breakdown *breakdown)
 {
     const CallTree *tree = breakdown->tree;
@@ -106,10 +113,9 @@ static GPtrArray *choose_rows(Report *report, const Breakdown *breakdown)
     GPtrArray *chosen = g_ptr_array_new();
     for (unsigned i = 0, extra = 0; i < sorted->len; i++) {
         const BreakdownRow *row = sorted->pdata[i];
-        bool has_time = call_tree_has_waits(tree) ? row->heat_ns : row->cost.total_ns;
         bool stands_out = row->cost.is_counted ||
                           (tree->waits && row->wait_heat_ns > tree->waits->weight_ns / 100);
-        if (i < report->limit && (has_time || !report->is_digest))
+        if (i < report->limit && (!report->is_digest || is_telling(tree, row)))
             g_ptr_array_add(chosen, (void *)row);
         else if (report->is_digest && stands_out &&
                  (i < report->limit || extra++ < MOST_EXTRA_ROWS))

@@ -8,6 +8,7 @@
 #include "cli/explanation.h"
 #include "cli/format.h"
 #include "cli/hot_spots.h"
+#include "cli/probe_digest.h"
 #include "cli/source.h"
 #include "cli/store_path.h"
 #include "cli/weight.h"
@@ -97,11 +98,11 @@ static void print_doubts_of_time(const Screen *screen, const Recording *recordin
     int64_t busy_ns = MAX(recording->cpu_ns, recording->kernel_cpu_ns);
     bool waited = busy_ns < wall_ns / 2 && wall_ns - busy_ns > 100 * NS_PER_MS * recording->runs;
     print_clock_disagreement(screen, recording);
-    if (waited) {
+    if (waited && !recording->off_cpu) {
         g_autofree char *share = format_rough_share(wall_ns - busy_ns, wall_ns);
         screen_say(screen, STYLE_WARM,
                    "The target was mostly off the CPU (%s of the time): asleep, or waiting for a "
-                   "free CPU. Neither is sampled.",
+                   "free CPU. Record with --off-cpu to see where.",
                    share);
     }
     print_scarcity(screen, recording,
@@ -144,14 +145,14 @@ static void add_word(GString *command, const char *word)
     g_string_append_printf(command, " %s", quoted);
 }
 
-/* One line however long, so that it can be pasted. */
+/* One line however long, so that it can be pasted. `verb` may have options. */
 static void print_next(const Screen *screen, const char *store_path, const Selection *selection,
-                       const char *file)
+                       const char *verb, const char *file)
 {
     g_autofree char *installed = g_find_program_in_path("profctl");
     g_autoptr(GString) command = g_string_new("Next:");
     add_word(command, installed ? "profctl" : program_invocation_name);
-    add_word(command, file ? "annotate" : "report");
+    g_string_append_printf(command, " %s", verb);
 
     g_autofree char *usual = store_path_choose(&(StoreOptions){0}, NULL);
     g_autofree char *usual_path = usual ? g_canonicalize_filename(usual, NULL) : NULL;
@@ -171,49 +172,138 @@ static void print_next(const Screen *screen, const char *store_path, const Selec
     fprintf(screen->stream, "%s\n", line);
 }
 
-static void print_findings(const Screen *screen, const char *store_path, const Selection *selection)
+/* The user's file with the most own time, or NULL if little of the time has a line of theirs. */
+static const char *leading_file(const CallTree *tree)
 {
-    const Recording *recording = selection_recording(selection);
-    const CallTree *tree = selection->tree;
     int64_t own_ns = 0;
     g_autoptr(GPtrArray) files = own_files(tree, &own_ns);
-    g_autoptr(GError) not_kept = NULL;
-    source_keep(recording->uuid, files, &not_kept);
+    return files->len && own_ns >= tree->weight_ns / 3 ? files->pdata[0] : NULL;
+}
 
-    g_auto(Coverage) coverage = coverage_measure(tree);
-    print_trust(screen, recording, tree, &coverage);
-    print_depth_limit(screen, tree);
-    bool by_line = files->len && own_ns >= tree->weight_ns / 3;
-    if (by_line) {
+/* Gives the leading_file(). */
+static const char *print_hot_spots(const Screen *screen, const Recording *recording,
+                                   const CallTree *tree)
+{
+    const char *file = leading_file(tree);
+    if (file) {
         g_autoptr(Breakdown) lines = breakdown_new(tree, GROUP_SOURCE_LINE);
         hot_spots_print_lines(screen, lines, recording->uuid);
     } else {
         hot_spots_print_functions(screen, tree);
     }
-    explanation_print_brief(screen, selection);
-    describe_gaps(screen, tree, &coverage, !by_line);
-    print_doubts(screen, recording);
-    if (not_kept)
+    return file;
+}
+
+/* The part of a recording that has the answer. */
+typedef struct {
+    const CallTree *tree; /* NULL if there is no time to speak of */
+    Coverage coverage;
+    const char *file; /* see leading_file() */
+} Lead;
+
+static void lead_clear(Lead *lead)
+{
+    if (lead->tree)
+        coverage_clear(&lead->coverage);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lead, lead_clear)
+
+static Lead print_running(const Screen *screen, const Recording *recording, const CallTree *tree)
+{
+    Lead lead = {.tree = tree, .coverage = coverage_measure(tree)};
+    print_trust(screen, recording, tree, &lead.coverage);
+    print_depth_limit(screen, tree);
+    lead.file = print_hot_spots(screen, recording, tree);
+    return lead;
+}
+
+/* Gives the leading_file(). */
+static const char *print_waiting(const Screen *screen, const Selection *selection,
+                                 const CallTree *waits)
+{
+    const Recording *recording = selection_recording(selection);
+    g_autofree char *blocked = format_small_duration((double)recording->blocked_ns);
+    g_autofree char *runnable = format_small_duration((double)recording->runnable_ns);
+    g_autofree char *threads = selection_threads(selection);
+    screen_say(screen, STYLE_PLAIN, "Off the CPU: %s blocked, %s waiting for a CPU%s", blocked,
+               runnable, threads);
+    describe_losses(screen, recording, STATES_OFF_CPU);
+    return print_hot_spots(screen, recording, waits);
+}
+
+/* By the clock on the wall, since idle threads add to the waits of even the busiest program. */
+static bool was_busy_for(const Recording *recording, int one_part_in)
+{
+    return recording->cpu_ns >= (recording->end_ns - recording->start_ns) / one_part_in;
+}
+
+static void keep_sources(const Screen *screen, const Selection *selection)
+{
+    int64_t own_ns = 0;
+    g_autoptr(GPtrArray) files = own_files(selection->tree, &own_ns);
+    g_autoptr(GError) error = NULL;
+    source_keep(selection_recording(selection)->uuid, files, &error);
+    if (error)
         screen_say(screen, STYLE_WARM, "No copy of the sources was kept: %s; set XDG_CACHE_HOME.",
-                   not_kept->message);
-    g_autoptr(Source) source =
-        by_line ? source_find(files->pdata[0], recording->uuid, NULL, NULL) : NULL;
-    print_next(screen, store_path, selection, source ? files->pdata[0] : NULL);
+                   error->message);
+}
+
+static void print_next_step(const Screen *screen, const char *store_path,
+                            const Selection *selection, const Lead *lead)
+{
+    const char *uuid = selection_recording(selection)->uuid;
+    const char *of_probes = probe_digest_verb(selection->probes);
+    g_autoptr(Source) source = lead->file ? source_find(lead->file, uuid, NULL, NULL) : NULL;
+    if (of_probes)
+        print_next(screen, store_path, selection, of_probes, NULL);
+    else if (source)
+        print_next(screen, store_path, selection, "annotate", lead->file);
+    else if (lead->tree)
+        print_next(screen, store_path, selection,
+                   call_tree_has_waits(lead->tree) ? "report --state all" : "report", NULL);
+}
+
+static void print_answer(const Screen *screen, const char *store_path, const Selection *selection)
+{
+    const Recording *recording = selection_recording(selection);
+    const Profile *profile = selection->profile;
+    bool has_waits = call_tree_has_waits(selection->tree);
+    g_autoptr(CallTree) running = has_waits ? call_tree_new_of(profile, STATES_CPU) : NULL;
+    g_autoptr(CallTree) waits = has_waits ? call_tree_new_of(profile, STATES_OFF_CPU) : NULL;
+    bool running_matters =
+        !has_waits || recording->samples >= ENOUGH_SAMPLES || was_busy_for(recording, 10);
+
+    g_auto(Lead) lead = {0};
+    if (running_matters && (running ?: selection->tree)->samples)
+        lead = print_running(screen, recording, running ?: selection->tree);
+    const char *waiting_file = waits ? print_waiting(screen, selection, waits) : NULL;
+    if (waits && (!lead.tree || !was_busy_for(recording, 2))) {
+        lead_clear(&lead);
+        lead = (Lead){waits, coverage_measure(waits), waiting_file};
+    }
+    probe_digest_print(screen, selection);
+    if (lead.tree) {
+        explanation_print_brief(screen, selection);
+        describe_gaps(screen, lead.tree, &lead.coverage, !lead.file);
+    }
+    if (running_matters)
+        print_doubts(screen, recording);
+    if (lead.tree)
+        keep_sources(screen, selection);
+    print_next_step(screen, store_path, selection, &lead);
 }
 
 bool summary_print(const char *store_path, int64_t recording_id, GError **error)
 {
     g_autofree char *id = g_strdup_printf("%" PRId64, recording_id);
-    SelectionRequest request = {.recording = id, .may_be_empty = true};
+    SelectionRequest request = {
+        .recording = id, .may_be_empty = true, .states = STATES_WALL, .events = true};
     g_autoptr(Selection) selection = selection_new(store_path, &request, error);
     if (!selection)
         return false;
 
     g_auto(Screen) screen = screen_open(stderr);
     print_heading(&screen, selection_recording(selection));
-    if (selection->tree->samples)
-        print_findings(&screen, store_path, selection);
-    else
-        print_doubts(&screen, selection_recording(selection));
+    print_answer(&screen, store_path, selection);
     return true;
 }
