@@ -26,6 +26,8 @@
 
 #define KEPT extern "C" __attribute__((noinline))
 
+using namespace std::chrono_literals;
+
 static const char *mode;
 static std::atomic<long> waited_ns;
 
@@ -201,8 +203,8 @@ KEPT void hold_timed()
 static void ask_timed(int limit_ms)
 {
 	bool has_it;
-	TIMED(has_it =
-		  timed_mutex.try_lock_for(std::chrono::milliseconds(limit_ms))); // timed waits
+	std::chrono::milliseconds limit(limit_ms);
+	TIMED(has_it = timed_mutex.try_lock_for(limit)); // timed waits
 	if (has_it)
 		timed_mutex.unlock();
 }
@@ -294,8 +296,7 @@ static void idle()
 		int poller = epoll_create(1);
 		for (int i = 0; i < 10; i++) {
 			if (role == 0)
-				never.wait_for(
-				    lock, std::chrono::milliseconds(20)); // idle on a condition
+				never.wait_for(lock, 20ms); // idle on a condition
 			else if (role == 1)
 				sem_wait(&taken);
 			else if (role == 2)
