@@ -1,9 +1,18 @@
 #include "cli/event_values.h"
 
+#include "analysis/event_names.h"
 #include "common/text.h"
 
 #include <inttypes.h>
 #include <math.h>
+
+char *event_label(const Probe *probe, bool is_paired)
+{
+    bool is_edge = probe->role == PROBE_SPAN_START || probe->role == PROBE_SPAN_END;
+    g_autofree char *name = g_strjoin(" ", probe->name, probe_role_name(probe->role),
+                                      is_edge && !is_paired ? "(unpaired)" : NULL, NULL);
+    return text_printable(probe->role == PROBE_MARK ? probe->name : name);
+}
 
 static char *value_text(const EventValue *value)
 {

@@ -1,8 +1,11 @@
-/* The values that an event carries. `first` is an Event's or a Span's index of them. */
+/* An event's name and values. `first` is an Event's or a Span's index of those. */
 #pragma once
 
 #include "cli/table.h"
 #include "store/read/probes.h"
+
+/* "miss", "request start" or "request end (unpaired)", printable. A new string. */
+char *event_label(const Probe *probe, bool is_paired);
 
 /* "bytes=512 ratio=0.25 flags=?", printable. A new string. */
 char *event_values_text(const Probes *probes, uint32_t probe, uint32_t first);

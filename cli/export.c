@@ -6,20 +6,28 @@
 
 #include <unistd.h>
 
+enum {
+    IS_BINARY = 1 << 0,
+    OVER_TIME = 1 << 1, /* it shows when things happened: all states, and the probes' events */
+};
+
 typedef struct {
     const char *name;
     ExportWriter *write;
-    bool binary;
+    unsigned traits;
     const char *summary;
 } Format;
 
 static const Format formats[] = {
-    {"html", export_html, false, "A report in one file: findings, flame graph, table, source"},
-    {"svg", export_svg, false, "A flame graph as an image"},
-    {"folded", export_folded, false, "One line a stack, for flamegraph.pl and speedscope"},
-    {"pprof", export_pprof, true, "For go tool pprof, with lines, inline frames and build ids"},
-    {"callgrind", export_callgrind, false, "For KCachegrind and callgrind_annotate"},
-    {"gprof", export_gprof, false, "gprof's flat profile and call graph, for gprof2dot"},
+    {"html", export_html, 0, "A report in one file: findings, flame graph, table, source"},
+    {"svg", export_svg, 0, "A flame graph as an image"},
+    {"folded", export_folded, 0, "One line a stack, for flamegraph.pl and speedscope"},
+    {"pprof", export_pprof, IS_BINARY,
+     "For go tool pprof, with lines, inline frames and build ids"},
+    {"callgrind", export_callgrind, 0, "For KCachegrind and callgrind_annotate"},
+    {"gprof", export_gprof, 0, "gprof's flat profile and call graph, for gprof2dot"},
+    {"perfetto", export_perfetto, OVER_TIME,
+     "Stacks, waits, spans and marks over time, for ui.perfetto.dev"},
 };
 
 static const Format *find_format(const char *name, GError **error)
@@ -55,7 +63,7 @@ static bool write_export(const Format *format, const char *path, const Selection
     g_autoptr(Output) output = selection ? output_open(path, selection->store_path, error) : NULL;
     if (!output)
         return false;
-    if (format->binary && isatty(fileno(output->stream)))
+    if (format->traits & IS_BINARY && isatty(fileno(output->stream)))
         return fail_usage(error, "%s is binary, and not for a terminal; write it with -o FILE",
                           format->name);
     format->write(selection, options, output->stream);
@@ -78,5 +86,9 @@ int verb_export(int argc G_GNUC_UNUSED, char **argv, GError **error)
     g_auto(SelectionOptions) options = {.without_json = true};
     g_auto(GStrv) operands = selection_options_parse(argv, &usage, entries, &options, error);
     const Format *format = operands ? find_format(name, error) : NULL;
+    if (format && format->traits & OVER_TIME) {
+        options.states = STATES_WALL;
+        options.timed = options.events = true;
+    }
     return format && write_export(format, path, &options, error) ? 0 : 1;
 }

@@ -13,5 +13,6 @@ ExportWriter export_callgrind;
 ExportWriter export_folded;
 ExportWriter export_gprof;
 ExportWriter export_html;
+ExportWriter export_perfetto;
 ExportWriter export_pprof;
 ExportWriter export_svg;
