@@ -42,7 +42,7 @@ int verb_vacuum(int argc G_GNUC_UNUSED, char **argv, GError **error)
     g_autofree char *path = store_path_choose(&options, error);
     if (!path)
         return 1;
-    /* Only a writer can open, and so upgrade, a store of an older format. */
+    /* Only a writer upgrades a store of an older format. */
     StoreAccess access = daemon_has_store(options.socket, path) ? STORE_READ : STORE_WRITE;
     int64_t before_bytes, after_bytes;
     if (!read_size(path, access, &before_bytes, error) ||

@@ -16,6 +16,7 @@
 struct Store {
     char *path;
     sqlite3 *database;
+    sqlite3 *original; /* the file itself, where `database` is a reader's upgraded copy; or NULL */
     GHashTable *statements; /* by name, prepared on first use: see session.h */
     void (*take)(sqlite3_value **row, void *context); /* see session_scan() */
     void *take_context;
@@ -31,6 +32,11 @@ struct Store {
     struct Catalog *continuous_catalog;
     struct RecordingWriter *continuous_writer;
 };
+
+static inline sqlite3 *store_file_connection(const Store *store)
+{
+    return store->original ?: store->database;
+}
 
 sqlite3_file *store_database_file(const Store *store);
 

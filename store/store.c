@@ -96,7 +96,7 @@ static bool check_not_newer(const Store *store, int64_t version, GError **error)
 sqlite3_file *store_database_file(const Store *store)
 {
     sqlite3_file *file = NULL;
-    sqlite3_file_control(store->database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    sqlite3_file_control(store_file_connection(store), "main", SQLITE_FCNTL_FILE_POINTER, &file);
     return file;
 }
 
@@ -127,6 +127,26 @@ static bool has_side_files(const Store *store)
     return may(store_wal_path(store), F_OK) && may(index, F_OK);
 }
 
+/* A database without a name is private, and spills into an unlinked temporary file. */
+static bool read_upgraded_copy(Store *store, GError **error)
+{
+    store->original = g_steal_pointer(&store->database);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2("", &store->database, flags, NULL) != SQLITE_OK)
+        return store_fail(store, error);
+    sqlite3_db_config(store->database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_backup *backup = sqlite3_backup_init(store->database, "main", store->original, "main");
+    int result = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(store->database);
+    sqlite3_backup_finish(backup);
+    if (result != SQLITE_DONE)
+        return fail(error,
+                    "%s has an older format, and no temporary copy could be made to read it: %s; "
+                    "upgrade it with profctl vacuum, or set TMPDIR",
+                    store->path, sqlite3_errstr(result));
+    return schema_migrate(schema_current(), store, error) &&
+           store_execute(store, "PRAGMA query_only = ON", error);
+}
+
 static bool start_reading(Store *store, GError **error)
 {
     /* Nobody has a lone file open. Side files that a stranger made would lock its owner out. */
@@ -139,9 +159,7 @@ static bool start_reading(Store *store, GError **error)
     if (!store_read_integer(store, "PRAGMA user_version", &version, error) ||
         !check_not_newer(store, version, error))
         return false;
-    return version == schema_current()->version ||
-           fail(error, "%s has an older format; run profctl vacuum on it to upgrade it",
-                store->path);
+    return version == schema_current()->version || read_upgraded_copy(store, error);
 }
 
 static bool check_side_files(const Store *store, GError **error)
@@ -238,6 +256,7 @@ void store_close(Store *store)
         store_finish_wal(store);
     fd_clear(&store->daemon_claim);
     sqlite3_close_v2(store->database);
+    sqlite3_close_v2(store->original);
     g_free(store->path);
     g_free(store);
 }

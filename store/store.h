@@ -12,7 +12,8 @@
 typedef struct Store Store;
 
 typedef enum {
-    STORE_READ,   /* needs no write access, and changes nothing */
+    STORE_READ,   /* needs no write access, and changes nothing: of an older format, it reads a copy
+                   */
     STORE_WRITE,  /* migrates an older format */
     STORE_CREATE, /* as STORE_WRITE, and a missing or empty file becomes a new store */
 } StoreAccess;

@@ -22,7 +22,7 @@ typedef struct {
 
 const char *store_wal_path(const Store *store)
 {
-    return sqlite3_filename_wal(sqlite3_db_filename(store->database, "main"));
+    return sqlite3_filename_wal(sqlite3_db_filename(store_file_connection(store), "main"));
 }
 
 int64_t store_wal_size_bytes(const Store *store)
