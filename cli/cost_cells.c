@@ -3,7 +3,6 @@
 #include "analysis/call_counts.h"
 #include "analysis/waits_beside.h"
 #include "cli/format.h"
-#include "cli/probe_notes.h"
 #include "cli/weight.h"
 
 #define MOST_CALLEES 3
@@ -99,13 +98,9 @@ char *per_call_heading(const Selection *selection)
 
 void describe_calls(const Screen *screen, const Selection *selection)
 {
-    if (!call_counts_were_recorded(selection))
-        return;
-    if (selection->calls_voided_by)
+    if (call_counts_were_recorded(selection) && selection->calls_voided_by)
         screen_say(screen, STYLE_FAINT,
                    "Calls are left out: they were counted for the whole recording, not for what "
                    "--%s keeps.",
                    selection->calls_voided_by);
-    else
-        probe_notes_print(screen, selection_recording(selection), selection->probes, 0);
 }

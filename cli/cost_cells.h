@@ -26,5 +26,5 @@ json_t *waits_in_json(const Callees *callees, const BreakdownRow *row);
 char *per_call_text(const Selection *selection, const Cost *cost);
 char *per_call_heading(const Selection *selection); /* "CPU/CALL" */
 
-/* Under a table of functions: why it lacks the recording's counts, or what they cost. */
+/* Under a table of functions: why it lacks the recording's counts. */
 void describe_calls(const Screen *screen, const Selection *selection);

@@ -1,6 +1,8 @@
 #include "cli/describe.h"
 
+#include "analysis/event_names.h"
 #include "cli/format.h"
+#include "cli/probe_notes.h"
 #include "cli/weight.h"
 #include "common/text.h"
 
@@ -102,6 +104,7 @@ void describe_selection(const Screen *screen, const Selection *selection, const 
         return;
     }
     describe_recording(screen, recording, title, detail);
+    probe_notes_print(screen, recording, selection->probes);
     describe_losses(screen, recording,
                     selection->tree->waits ? STATES_WALL : weight_states(selection));
 }
@@ -236,10 +239,12 @@ json_t *selection_json(const Selection *selection)
     for (unsigned i = 0; i < selection->recordings->len; i++)
         json_array_append_new(recordings, recording_json(selection->recordings->pdata[i]));
     TimeRange covered = selection->profile->covered;
-    return json_pack("{so so sI sI sI sI}", "recordings", recordings, "filters",
+    EventHits hits = event_hits(selection->probes, NULL, ~0U);
+    return json_pack("{so so sI sI sI sI sI sI}", "recordings", recordings, "filters",
                      filters_json(selection), "start_ns", (json_int_t)covered.start_ns, "end_ns",
                      (json_int_t)covered.end_ns, "samples", (json_int_t)selection->tree->samples,
-                     "weight_ns", (json_int_t)selection->tree->weight_ns);
+                     "weight_ns", (json_int_t)selection->tree->weight_ns, "unstored_events",
+                     (json_int_t)hits.unstored, "probe_cost_ns", (json_int_t)hits.cost_ns);
 }
 
 json_t *gaps_json(const Coverage *coverage)

@@ -59,14 +59,6 @@ static char *format_ms(int64_t duration_ns)
                            duration_ns % NS_PER_MS);
 }
 
-static char *format_name(const Probe *probe, bool is_paired)
-{
-    bool is_edge = probe->role == PROBE_SPAN_START || probe->role == PROBE_SPAN_END;
-    g_autofree char *name = g_strjoin(" ", probe->name, probe_role_name(probe->role),
-                                      is_edge && !is_paired ? "(unpaired)" : NULL, NULL);
-    return text_printable(probe->role == PROBE_MARK ? probe->name : name);
-}
-
 static char *format_place(const Probe *probe)
 {
     g_autofree char *place = probe->file && probe->line
@@ -87,7 +79,7 @@ static GStrv format_row(const Dump *dump, guint index)
         [DELTA] = format_ms(delta_ns(dump, index)),
         [TID] = g_strdup_printf("%u", thread->tid),
         [CPU] = g_strdup_printf("%u", event->cpu),
-        [NAME] = format_name(probe, event->is_paired),
+        [NAME] = event_label(probe, event->is_paired),
         [VALUES] = event_values_text(probes, event->probe, event->values),
         [PLACE] = format_place(probe),
         [THREAD] = text_printable(thread->comm ?: ""),
@@ -139,7 +131,6 @@ static void print_text(const Dump *dump)
     g_autofree char *figures = g_strdup_printf("%s event%s", count, all == 1 ? "" : "s");
     g_auto(Screen) screen = screen_open_paged();
     describe_selection(&screen, selection, NULL, figures);
-    probe_notes_print(&screen, selection_recording(selection), selection->probes, 0);
     if (!all) {
         screen_say(&screen, STYLE_PLAIN, "No probe was hit%s.",
                    selection->applied->len ? " within those filters" : "");
@@ -162,12 +153,12 @@ static json_t *event_json(const Dump *dump, guint index)
     const Event *event = event_at(dump, index);
     const Probe *probe = probes_probe(probes, event->probe);
     const ProfileThread *thread = profile_thread(dump->selection->profile, event->thread);
-    return json_pack("{sI sI sI sI sI ss? sI ss ss so ss? so}", "time_ns",
+    return json_pack("{sI sI sI sI sI ss? sI ss ss sb so ss? so}", "time_ns",
                      (json_int_t)event->time_ns, "elapsed_ns", (json_int_t)elapsed_ns(dump, index),
                      "delta_ns", (json_int_t)delta_ns(dump, index), "pid", (json_int_t)thread->pid,
                      "tid", (json_int_t)thread->tid, "comm", thread->comm, "cpu",
                      (json_int_t)event->cpu, "name", probe->name, "kind",
-                     probe_role_name(probe->role), "values",
+                     probe_role_name(probe->role), "paired", event->is_paired, "values",
                      event_values_json(probes, event->probe, event->values), "file", probe->file,
                      "line", json_known(probe->line));
 }

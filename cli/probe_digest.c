@@ -96,7 +96,7 @@ void probe_digest_print(const Screen *screen, const Selection *selection)
     print_lengths(screen, spans, "span");
     print_lengths(screen, phases, "phase");
     print_marks(screen, probes);
-    probe_notes_print(screen, selection_recording(selection), probes, 0);
+    probe_notes_print(screen, selection_recording(selection), probes);
 }
 
 const char *probe_digest_verb(const Probes *probes)

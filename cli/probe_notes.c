@@ -4,6 +4,7 @@
 #include "cli/format.h"
 #include "common/clock.h"
 
+#define LEAST_COST_SHARE 0.01
 #define NOTABLE_COST_SHARE 0.05
 #define MOST_NAMES 3
 
@@ -24,7 +25,6 @@ char *format_fine_duration(int64_t duration_ns)
 static void print_cost(const Screen *screen, const Recording *recording, EventHits all,
                        double least_share)
 {
-    /* The estimate says nothing of a share where there are too few samples to hold it. */
     int64_t cpu_ns =
         MAX(recording->kernel_cpu_ns, recording_counts_time(recording) ? recording->cpu_ns : 0);
     if (!all.cost_ns || (double)all.cost_ns < least_share * (double)cpu_ns)
@@ -56,19 +56,20 @@ static char *name_unstored(const Probes *probes)
     return g_strjoinv(", ", (char **)names);
 }
 
-void probe_notes_print(const Screen *screen, const Recording *recording, const Probes *probes,
-                       double least_share)
+void probe_notes_print(const Screen *screen, const Recording *recording, const Probes *probes)
 {
     EventHits events = event_hits(probes, NULL, EVENT_ROLES);
     if (events.unstored) {
         g_autofree char *unstored = format_count(events.unstored);
         g_autofree char *hits = format_count(events.hits), *names = name_unstored(probes);
-        screen_say(screen, STYLE_WARM,
-                   "%s of %s events (%s) came too fast, and were counted instead of stored; probe "
-                   "a place that runs less often.",
-                   unstored, hits, names);
+        screen_say(screen, STYLE_WARM, "%s of %s events (%s) %s.", unstored, hits, names,
+                   recording->status == RECORDING_FINISHED
+                       ? "came too fast, and were counted instead of stored; probe a place that "
+                         "runs less often"
+                       : "have been counted, but not stored");
     }
-    print_cost(screen, recording, event_hits(probes, NULL, ~0U), events.unstored ? 0 : least_share);
+    print_cost(screen, recording, event_hits(probes, NULL, ~0U),
+               events.unstored ? 0 : LEAST_COST_SHARE);
 }
 
 json_t *probes_json(const Probes *probes)

@@ -5,10 +5,9 @@
 #include "cli/table.h"
 #include "store/read/probes.h"
 
-/* A line for the estimated cost, unless it is under `least_share` of the CPU time, and one if
- * events were counted instead of stored. Nothing for a recording whose probes were never hit. */
-void probe_notes_print(const Screen *screen, const Recording *recording, const Probes *probes,
-                       double least_share);
+/* A line if events were counted instead of stored. Another for the estimated cost, then or if it is
+ * 1% of the CPU time. It is part of describe_selection(). */
+void probe_notes_print(const Screen *screen, const Recording *recording, const Probes *probes);
 
 /* An array with each probe's place, hits, stored events and cost. */
 json_t *probes_json(const Probes *probes);

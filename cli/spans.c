@@ -174,7 +174,6 @@ static void print_text(const Selection *selection, const GArray *spans, const GA
     g_autofree char *figures = g_strconcat(wall, " wall", NULL);
     g_auto(Screen) screen = screen_open_paged();
     describe_selection(&screen, selection, NULL, figures);
-    probe_notes_print(&screen, selection_recording(selection), probes, 0);
     print_table(&screen, selection, spans, "SPAN");
     for (guint i = 0; i < spans->len; i++)
         print_caveats(&screen, probes, &g_array_index(spans, SpanStatistics, i));
