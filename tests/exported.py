@@ -119,3 +119,10 @@ def documented_answers(db):
     examples = re.findall(r"```sql\n(.*?)```", (ROOT / "docs" / "sql.md").read_text(), re.DOTALL)
     return [run("sqlite3", "-init", "/dev/null", "-readonly", db, example).stdout.splitlines()
             for example in examples]
+
+
+def restore(version, db):
+    """The store of that format in tests/fixtures, whose dump says at its top what it holds."""
+    dump = ROOT / "tests" / "fixtures" / f"store_format_{version}.sql"
+    run("sqlite3", "-bail", db, input=dump.read_text())
+    return db

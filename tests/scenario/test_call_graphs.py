@@ -179,7 +179,7 @@ def test_functions_that_call_each_other_are_one_cycle(shapes, stacks):
 
 def test_the_documented_queries_agree_with_the_verbs_on_real_recordings(shapes):
     _, _, _, callees, modules, threads, cores, _, grown, _ = (
-        [line.rsplit("|", 1) for line in answer] for answer in documented_answers(shapes))
+        [line.rsplit("|", 1) for line in answer] for answer in documented_answers(shapes)[:10])
 
     def agree(answer, pairs, margin=1e-6):
         assert tally((key, float(value)) for key, value in answer) == pytest.approx(

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from exported import documented_answers
+from exported import documented_answers, restore
 from harness import ROOT, profctl, query, refusal, run
 
 DUMPS = sorted((ROOT / "tests" / "fixtures").glob("store_format_*.sql"))
@@ -16,6 +16,17 @@ def old_store(request, db):
     run("sqlite3", "-bail", db, input=request.param.read_text())
     profctl("vacuum", "--db", db)
     return db
+
+
+def test_a_reader_answers_from_an_older_format_and_leaves_it_as_it_was(db):
+    before = restore(1, db).read_bytes()
+    questions = [("list",), ("report", "--by", "line"), ("export", "--format", "perfetto"),
+                 ("sql", "SELECT count(*), (SELECT count(*) FROM spans) FROM samples")]
+    answers = [profctl(*question, "--db", db).stdout for question in questions]
+    assert db.read_bytes() == before and query(db, "PRAGMA user_version") == [(1,)]
+    profctl("vacuum", "--db", db)
+    assert query(db, "PRAGMA user_version") > [(1,)]
+    assert answers == [profctl(*question, "--db", db).stdout for question in questions]
 
 
 def test_an_old_store_opens_whole(old_store):
@@ -33,7 +44,7 @@ def test_an_old_store_opens_whole(old_store):
 
 
 def test_the_documented_queries_give_their_answers_in_the_stock_shell(old_store):
-    assert documented_answers(old_store) == [
+    assert documented_answers(old_store)[:10] == [
         ["/src/app.c|12|60.0", "/src/app.c|4|20.0"],
         ["tiny|100"],
         ["load|60.0", "[truncated]|10.0"],
@@ -45,6 +56,24 @@ def test_the_documented_queries_give_their_answers_in_the_stock_shell(old_store)
         ["load|60.0|60.0", "tiny|30.0|30.0"],
         ["10|0|90.0|/lib/libc.so.6"],
     ]
+
+
+def test_the_documented_queries_on_waits_and_probes_give_their_answers(db):
+    profctl("vacuum", "--db", restore(3, db))
+    assert documented_answers(db)[10:] == [
+        ["43|worker|30.0|5.0"],
+        ["/src/app.c|11|30.0"],
+        ["tiny|3000|10000|0"],
+        ['42|60.0|4096|{"status":0}', '43|42.0|512|{"status":-1}'],
+        ["cpu|memcpy|60.0"],
+        ["7|2"],
+        ["miss|5|2"],
+    ]
+
+
+def test_missing_events_give_no_report(db):
+    run("sqlite3", restore(3, db), "UPDATE event_block SET entries = json_remove(entries, '$[0]')")
+    assert "is damaged" in refusal("spans", "--db", db)
 
 
 WINDOW = ["--since", "2024-10-04T03:00:00Z", "--until", "2024-10-04T03:00:30Z"]
