@@ -191,3 +191,13 @@ def test_it_waits_for_the_daemons_first_samples_and_opens_their_source(terminal,
     window.press("p", "Enter")
     window.expect_cursor(r"HOT\(double seconds\)")
     window.expect("PAUSED")
+
+
+def test_it_follows_the_waits_to_their_line(terminal, db):
+    profctl("record", "--db", db, "--off-cpu", "--", build("directory_lock.cpp"))
+    window = terminal(PROFCTL, "top", "--db", db, "--state", "blocked")
+    window.expect_cursor("directory_lock")
+    window.press("Enter")
+    window.expect_cursor("list_directory")
+    window.press("Enter")
+    window.expect_cursor("14 +pthread_mutex_lock")
