@@ -6,8 +6,8 @@ _profctl_offer()
     mapfile -t COMPREPLY < <(compgen -W "$1" -- "$cur")
 }
 
-# From the store that the line names. compgen expands its words, so only plain names are offered.
-_profctl_recordings()
+# Offers what a query gives, from the store that the line names.
+_profctl_query()
 {
     local i store=()
     for ((i = 2; i < cword - 1; i++)); do
@@ -16,9 +16,20 @@ _profctl_recordings()
         --db=* | --socket=*) store+=("${words[i]}") ;;
         esac
     done
-    local query="SELECT id FROM recordings WHERE kind = 'record'
-        UNION SELECT name FROM recordings WHERE name NOT GLOB '*[^A-Za-z0-9_.-]*'"
+    # compgen expands its words, so only plain names are offered.
+    local query="SELECT DISTINCT name FROM ($1) WHERE name NOT GLOB '*[^A-Za-z0-9_.-]*'"
     _profctl_offer "$("${words[0]}" sql "${store[@]}" --csv "$query" 2>/dev/null | sed '1d; s/\r//')"
+}
+
+_profctl_recordings()
+{
+    _profctl_query "SELECT name FROM recordings
+        UNION SELECT id FROM recordings WHERE kind = 'record'"
+}
+
+_profctl_spans()
+{
+    _profctl_query "SELECT name FROM probes WHERE kind IN ('start', 'phase')"
 }
 
 # Fails if the previous word takes no value.
@@ -26,11 +37,11 @@ _profctl_value()
 {
     case $prev in
     --by)
-        if [[ ${words[1]} == diff ]]; then
-            _profctl_offer "function line"
-        else
-            _profctl_offer "function line file module symbol process thread unit host"
-        fi
+        case ${words[1]} in
+        diff) _profctl_offer "function line" ;;
+        timeline) _profctl_offer "thread function span process unit host" ;;
+        *) _profctl_offer "function line file module symbol process thread unit host" ;;
+        esac
         ;;
     --format) _profctl_offer "$(sed -En '/^Formats:/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$help")" ;;
     --state) _profctl_offer "cpu blocked runnable all" ;;
@@ -38,8 +49,9 @@ _profctl_value()
         _profctl_offer "cpu-clock page-faults minor-faults major-faults cycles instructions
             cache-misses branch-misses"
         ;;
-    --sort) _profctl_offer "self own total" ;;
+    --sort) _profctl_offer "self own total calls" ;;
     --recording) _profctl_recordings ;;
+    --span) [[ ${words[1]} == record ]] || _profctl_spans ;;
     --pid | -p) _pids ;;
     --user) mapfile -t COMPREPLY < <(compgen -u -- "$cur") ;;
     --unit)
@@ -84,6 +96,8 @@ _profctl()
     case $cur:${words[1]} in
     -*) _profctl_option ;;
     *:delete | *:diff) _profctl_recordings ;;
+    *:spans) _profctl_spans ;;
+    *:events) _profctl_query "SELECT name FROM probes WHERE kind != 'count'" ;;
     *:annotate | *:symbolize) _filedir ;;
     esac
 }

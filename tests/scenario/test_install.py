@@ -109,6 +109,8 @@ def test_values_are_completed(prefix, db):
     assert completions(prefix, f"profctl report --db {db} --recording ") == {"1", "before"}
     assert completions(prefix, "profctl report --by f") == {"file", "function"}
     assert completions(prefix, f"profctl diff --db {db} b") == {"before"}
+    assert completions(prefix, "profctl timeline --by s") == {"span"}
+    assert completions(prefix, "profctl report --sort c") == {"calls"}
     assert {"html", "svg", "folded"} <= completions(prefix, "profctl export --format ")
     assert completions(prefix, "profctl export --format prof") == set()
     assert completions(prefix, "profctl tree --state b") == {"blocked"}
