@@ -48,8 +48,8 @@ static bool has_room_for(GArray *spots, const CallTree *tree, int64_t weight_ns)
 static char *format_margin(const CallTree *tree, int64_t weight_ns)
 {
     if (call_tree_has_waits(tree)) {
-        g_autofree char *duration = format_duration(weight_ns);
-        return g_strdup_printf(" %8s  ", duration);
+        g_autofree char *duration = format_wait(weight_ns);
+        return g_strdup_printf(" %*s%s  ", MAX(8 - text_width(duration), 0), "", duration);
     }
     double error = 100 * sampling_error((double)weight_ns / tree->weight_ns, tree->samples);
     return g_strdup_printf(" ±%-3.*f  ", error < 9.95, MAX(error, 0.1));

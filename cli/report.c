@@ -102,7 +102,7 @@ static bool is_by_function(const View *view)
 static bool is_telling(const CallTree *tree, const BreakdownRow *row)
 {
     if (call_tree_has_waits(tree))
-        return row->heat_ns;
+        return row->heat_ns > tree->weight_ns / 1000;
     return row->cost.total_ns && (!tree->waits || row->heat_ns || row->example->own);
 }
 
