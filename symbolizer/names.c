@@ -145,6 +145,19 @@ bool symbol_is_fragment(const char *symbol)
     return find_suffix(symbol, ".cold") != NULL;
 }
 
+bool symbol_is_remainder(const char *symbol)
+{
+    return find_suffix(symbol, ".part.") != NULL;
+}
+
+int symbol_variant(const char *symbol)
+{
+    if (!symbol || !g_str_has_prefix(symbol, "_ZN") || strlen(symbol) > MANGLED_MAX_BYTES)
+        return 0;
+    g_autofree char *plain = without_clone_suffixes(symbol);
+    return (int)is_gnu_v3_mangled_ctor(plain) ?: (int)is_gnu_v3_mangled_dtor(plain);
+}
+
 bool symbol_is_start_up(const char *symbol)
 {
     static const char *const symbols[] = {

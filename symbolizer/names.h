@@ -19,5 +19,12 @@ char *name_cut(char *name);
 /* Whether the compiler moved this rarely run code out of its function, which jumps to it. */
 bool symbol_is_fragment(const char *symbol);
 
+/* Whether it is the rest of a function, which the function's first lines call. */
+bool symbol_is_remainder(const char *symbol);
+
+/* A C++ constructor or destructor comes in variants, and one may leave its work to another with a
+ * higher number. 0 for any other symbol, and for NULL. */
+int symbol_variant(const char *symbol);
+
 /* Whether it is code that the toolchain adds to start and end a program. */
 bool symbol_is_start_up(const char *symbol);

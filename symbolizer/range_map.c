@@ -81,3 +81,8 @@ const RangeEntry *range_map_find(RangeMap *map, uint64_t address)
     }
     return best;
 }
+
+const RangeEntry *range_map_at(const RangeMap *map, size_t index)
+{
+    return index < map->slots->len ? &g_array_index(map->slots, Slot, index).entry : NULL;
+}

@@ -40,3 +40,6 @@ void range_map_add(RangeMap *map, Range range, uint32_t value);
 
 /* NULL if no range holds the address. Valid until the next addition. */
 const RangeEntry *range_map_find(RangeMap *map, uint64_t address);
+
+/* All entries, in no promised order. NULL past the last. */
+const RangeEntry *range_map_at(const RangeMap *map, size_t index);

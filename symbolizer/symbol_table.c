@@ -47,6 +47,7 @@ static void read_section(SymbolTable *table, ElfFile *file, const char *name, GA
             .symbol.name = without_version(table, text),
             .symbol.range = {entry.st_value, entry.st_value + entry.st_size},
             .symbol.exported = GELF_ST_BIND(entry.st_info) != STB_LOCAL,
+            .symbol.is_resolver = GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC,
             .section_end = section.sh_addr + section.sh_size,
             .is_label = GELF_ST_TYPE(entry.st_info) == STT_NOTYPE,
             .from_full_table = header.sh_type == SHT_SYMTAB,
@@ -180,4 +181,9 @@ const Symbol *symbol_table_next_alias(const SymbolTable *table, const Symbol *sy
     const Symbol *next = symbol + 1;
     const Symbol *end = &g_array_index(table->symbols, Symbol, table->symbols->len);
     return next < end && next->range.start == symbol->range.start ? next : NULL;
+}
+
+const Symbol *symbol_table_at(const SymbolTable *table, size_t index)
+{
+    return index < table->symbols->len ? &g_array_index(table->symbols, Symbol, index) : NULL;
 }

@@ -11,7 +11,8 @@ typedef struct {
     const char *name; /* without a version */
     Range range;
     bool exported;
-    bool is_stub; /* made by the linker */
+    bool is_stub;     /* made by the linker */
+    bool is_resolver; /* an IFUNC: the code here only picks the function that has this name */
 } Symbol;
 
 typedef struct SymbolTable SymbolTable;
@@ -28,3 +29,6 @@ const Symbol *symbol_table_find(SymbolTable *table, uint64_t address);
 
 /* The next name for the same address, or NULL. */
 const Symbol *symbol_table_next_alias(const SymbolTable *table, const Symbol *symbol);
+
+/* Every name, aliases too. NULL past the last. */
+const Symbol *symbol_table_at(const SymbolTable *table, size_t index);

@@ -3,11 +3,9 @@
 #include "common/error.h"
 #include "symbolizer/code/parts.h"
 #include "symbolizer/code/stubs.h"
-#include "symbolizer/dwarf/debug_info.h"
-#include "symbolizer/go/table.h"
+#include "symbolizer/contents.h"
 #include "symbolizer/names.h"
 #include "symbolizer/paths.h"
-#include "symbolizer/variables.h"
 
 #define VDSO_PATH "[vdso]"
 #define ALIASES_NAMED_MAX 3
@@ -94,7 +92,7 @@ void symbolizer_free(Symbolizer *symbolizer)
     g_free(symbolizer);
 }
 
-static void load(Symbolizer *symbolizer)
+static void load_symbols(Symbolizer *symbolizer)
 {
     if (symbolizer->symbols)
         return;
@@ -106,6 +104,14 @@ static void load(Symbolizer *symbolizer)
         stubs_name_vdso(binary, symbolizer->symbols, symbolizer->frames);
     else
         stubs_name_plt(binary, symbolizer->symbols);
+}
+
+static void load(Symbolizer *symbolizer)
+{
+    if (symbolizer->parts)
+        return;
+    load_symbols(symbolizer);
+    ElfFile *binary = symbolizer->binary;
     symbolizer->parts = parts_new(binary, symbolizer->symbols, symbolizer->frames);
 
     if (has_lines(binary) || has_lines(symbolizer->debug_file)) {
@@ -114,6 +120,27 @@ static void load(Symbolizer *symbolizer)
     }
     symbolizer->user_code_has_lines = symbolizer->debug_info && !symbolizer->is_system &&
                                       debug_info_has_user_code(symbolizer->debug_info);
+}
+
+Contents symbolizer_contents(Symbolizer *symbolizer)
+{
+    load_symbols(symbolizer);
+    return (Contents){symbolizer,         symbolizer->binary, symbolizer->symbols,
+                      symbolizer->frames, symbolizer->go,     symbolizer->is_system};
+}
+
+DebugInfo *symbolizer_debug_info(Symbolizer *symbolizer)
+{
+    load(symbolizer);
+    return symbolizer->debug_info;
+}
+
+Variables *symbolizer_variables(Symbolizer *symbolizer)
+{
+    if (!symbolizer->variables)
+        symbolizer->variables =
+            variables_new((ElfFile *[]){symbolizer->binary, symbolizer->debug_file, NULL});
+    return symbolizer->variables;
 }
 
 static char *function_of_symbol(const Symbol *symbol)
@@ -312,10 +339,7 @@ static void drop_stretched_calls(GArray *frames)
 
 static Location *resolve_variable(Symbolizer *symbolizer, uint64_t address)
 {
-    if (!symbolizer->variables)
-        symbolizer->variables =
-            variables_new((ElfFile *[]){symbolizer->binary, symbolizer->debug_file, NULL});
-    Frame frame = variables_describe(symbolizer->variables, address);
+    Frame frame = variables_describe(symbolizer_variables(symbolizer), address);
     frame.own = frame.function && !symbolizer->is_system;
     Location *location = location_new();
     g_array_append_val(location->frames, frame);

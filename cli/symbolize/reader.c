@@ -5,6 +5,8 @@
 #include "symbolizer/client/worker.h"
 #include "symbolizer/debug_open.h"
 
+#include <fcntl.h>
+
 struct Reader {
     sd_event *loop;
     Worker *worker;
@@ -13,6 +15,7 @@ struct Reader {
 
 typedef struct {
     const ReaderFile *file;
+    const HeldFile *held; /* may be NULL */
     GBytes *result;
     GError **error;
     bool done;
@@ -35,7 +38,10 @@ void reader_free(Reader *reader)
 
 static int open_for_call(const char *name, void *context)
 {
-    const ReaderFile *file = ((Call *)context)->file;
+    const Call *call = context;
+    const ReaderFile *file = call->file;
+    if (!name && call->held)
+        return fcntl(call->held->fd, F_DUPFD_CLOEXEC, 0);
     g_autoptr(CallerRights) rights = caller_rights_take(NULL);
     g_autofree char *path = !name          ? g_strdup(file->path)
                             : file->locate ? file->locate(name, file->context)
@@ -53,12 +59,11 @@ static void on_done(GBytes *result, const GError *error, void *context)
         fail(call->error, "%s", error ? error->message : "it is empty");
 }
 
-static GBytes *ask(Reader *reader, const ReaderFile *file, WorkerRequest request, GError **error)
+static GBytes *make_call(Reader *reader, Call call, WorkerRequest request)
 {
-    Call call = {.file = file, .error = error};
-    request.file_key = reader->last_key;
+    request.file_key = call.held ? call.held->key : reader->last_key;
     request.format = FORMAT_ELF;
-    request.path = file->ran_as;
+    request.path = call.file->ran_as;
     request.open = open_for_call;
     request.done = on_done;
     request.context = &call;
@@ -67,6 +72,18 @@ static GBytes *ask(Reader *reader, const ReaderFile *file, WorkerRequest request
         if (sd_event_run(reader->loop, UINT64_MAX) < 0)
             worker_cancel_all(reader->worker);
     return call.result;
+}
+
+static GBytes *ask(Reader *reader, const ReaderFile *file, WorkerRequest request, GError **error)
+{
+    return make_call(reader, (Call){.file = file, .error = error}, request);
+}
+
+static GBytes *ask_about_held(Reader *reader, HeldFile *file, WorkerRequest request, GError **error)
+{
+    if (!file->key)
+        file->key = ++reader->last_key;
+    return make_call(reader, (Call){.file = &file->names, .held = file, .error = error}, request);
 }
 
 Description *reader_describe(Reader *reader, const char *path)
@@ -110,4 +127,20 @@ GBytes *reader_read_code(Reader *reader, const ReaderFile *file, bool is_again, 
     return ask(reader, file,
                (WorkerRequest){.kind = WORKER_CODE, .addresses = &query, .address_count = 1},
                error);
+}
+
+Links *reader_read_links(Reader *reader, HeldFile *file)
+{
+    g_autoptr(GBytes) result =
+        ask_about_held(reader, file, (WorkerRequest){.kind = WORKER_LINKS}, NULL);
+    return result ? links_decode(result) : NULL;
+}
+
+PlaceAnswer *reader_find_places(Reader *reader, HeldFile *file, const PlaceQuestion *question,
+                                GError **error)
+{
+    const WorkerRequest request = {.kind = WORKER_PLACES,
+                                   .question = place_question_encode(question)};
+    g_autoptr(GBytes) result = ask_about_held(reader, file, request, error);
+    return result ? place_answer_decode(result, error) : NULL;
 }

@@ -1,9 +1,11 @@
-/* Has a sandboxed worker read binaries, and waits for it. Files are opened with the caller's
- * rights, and never parsed in this process.
+/* Has a sandboxed worker read binaries, and waits for it. Files that come as paths are opened
+ * with the caller's rights. None is parsed in this process.
  */
 #pragma once
 
 #include "symbolizer/client/function_code.h"
+#include "symbolizer/client/links.h"
+#include "symbolizer/client/place_answer.h"
 #include "symbolizer/client/results.h"
 
 typedef struct Reader Reader;
@@ -31,3 +33,16 @@ Symbols *reader_symbolize(Reader *reader, const ReaderFile *file, const GArray *
  * the call before, which the worker has indexed. */
 GBytes *reader_read_code(Reader *reader, const ReaderFile *file, bool is_again, uint64_t address,
                          GError **error);
+
+/* A binary that is open already, and that may be asked about many times. */
+typedef struct {
+    int fd;
+    ReaderFile names; /* its `path` is not used */
+    uint64_t key;     /* 0 at first */
+} HeldFile;
+
+/* NULL unless it is an x86-64 program or library. */
+Links *reader_read_links(Reader *reader, HeldFile *file);
+
+PlaceAnswer *reader_find_places(Reader *reader, HeldFile *file, const PlaceQuestion *question,
+                                GError **error);

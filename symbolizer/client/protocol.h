@@ -14,7 +14,9 @@ typedef enum {
     WORKER_FILE,      /* the answer to that: a descriptor, or none */
     WORKER_DONE,      /* the result, as a sealed memfd */
     WORKER_FAILED,    /* "ay", the reason */
-    WORKER_CODE, /* WORKER_REQUEST_TYPE with one address; gives what function_code_pack() makes */
+    WORKER_CODE,   /* WORKER_REQUEST_TYPE with one address; gives what function_code_pack() makes */
+    WORKER_LINKS,  /* WORKER_REQUEST_TYPE; gives what links_encode() makes */
+    WORKER_PLACES, /* WORKER_REQUEST_TYPE with a question; gives what place_answer_encode() makes */
 } WorkerMessage;
 
 typedef enum {
@@ -23,8 +25,8 @@ typedef enum {
     FORMAT_PERF_MAP,
 } FileFormat;
 
-/* The file's key, format and path; each address with its role. */
-#define WORKER_REQUEST_TYPE "(tuaya(tu))"
+/* The file's key, format and path; each address with its role; perhaps a question. */
+#define WORKER_REQUEST_TYPE "(tuaya(tu)mv)"
 
 /* Whether it is in its format at all; build id; identity; each code segment's offset, size and
  * address. */

@@ -1,20 +1,17 @@
 #include "symbolizer/client/results.h"
 
-#include "common/cursor.h"
-#include "common/error.h"
-#include "common/message.h"
+#include "symbolizer/client/encoding.h"
 #include "symbolizer/client/protocol.h"
 
 enum {
     MAX_SEGMENTS = 256,
     MAX_IDENTITY_BYTES = 512,
     MAX_INLINE_DEPTH = 512,
-    MAX_STRING_BYTES = 16 << 10,
 };
 
 /* Symbols are too many for GVariant, which takes 20 µs over each. They are the level and the
  * missing file, and then for each address a LocationHead, and for each of its frames a FrameHead,
- * function, symbol and file. A string ends in NUL, and is empty if it is unknown. */
+ * function, symbol and file. */
 typedef struct __attribute__((packed)) {
     uint64_t function_start;
     uint32_t frame_count;
@@ -29,12 +26,6 @@ typedef struct __attribute__((packed)) {
     uint8_t inlined;
     uint8_t own;
 } FrameHead;
-
-static void *malformed(GError **error)
-{
-    fail(error, "the symbolizer's answer is malformed or past a limit");
-    return NULL;
-}
 
 static GBytes *encode(GVariant *floating)
 {
@@ -90,12 +81,6 @@ Description *description_decode(GBytes *bytes, GError **error)
     return description;
 }
 
-static void string_encode(GString *bytes, const char *string)
-{
-    g_string_append_len(bytes, string, string ? strnlen(string, MAX_STRING_BYTES) : 0);
-    g_string_append_c(bytes, '\0');
-}
-
 static void location_encode(GString *bytes, const Location *location)
 {
     const LocationHead head = {location->function_start, location->frames->len, location->part,
@@ -118,12 +103,6 @@ GBytes *symbols_encode(const Symbols *symbols)
     for (size_t i = 0; i < symbols->locations->len; i++)
         location_encode(bytes, symbols->locations->pdata[i]);
     return g_string_free_to_bytes(bytes);
-}
-
-static char *string_decode(Cursor *cursor)
-{
-    const char *string = cursor_string(cursor, MAX_STRING_BYTES + 1);
-    return string ? message_dup_optional(string) : NULL;
 }
 
 /* Fails the cursor if it is malformed. */

@@ -195,8 +195,9 @@ void worker_request(Worker *worker, const WorkerRequest *request)
 
     Job *job = g_new0(Job, 1);
     job->request = *request;
-    job->body = g_variant_ref_sink(g_variant_new("(tu^aya(tu))", request->file_key, request->format,
-                                                 request->path, &addresses));
+    job->body =
+        g_variant_ref_sink(g_variant_new("(tu^aya(tu)mv)", request->file_key, request->format,
+                                         request->path, &addresses, request->question));
     g_variant_get_data(job->body); /* serializing frees the three values of each address */
     g_queue_push_tail(&worker->waiting, job);
     if (!worker->running)

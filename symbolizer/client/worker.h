@@ -16,6 +16,7 @@ typedef struct {
     const char *path;
     const AddressQuery *addresses;
     size_t address_count; /* at most WORKER_MAX_ADDRESSES */
+    GVariant *question;   /* from place_question_encode(), or NULL */
 
     /* Each gives a descriptor that is then closed, or -1. A NULL path means the file itself, and
      * any other a debug file that the worker asks for. */
@@ -38,7 +39,7 @@ Worker *worker_new(sd_event *loop, WorkerPriority priority, GError **error);
 void worker_free(Worker *worker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
 
-/* Copies the path and the addresses. */
+/* Copies the path and the addresses, and consumes a floating question. */
 void worker_request(Worker *worker, const WorkerRequest *request);
 
 /* Fails every request, the running one too. */

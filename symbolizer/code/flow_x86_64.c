@@ -37,7 +37,7 @@ static bool mark_target(Flow *flow, uint64_t address)
 }
 
 /* A frame that is already built gives a fragment away where no symbol does. */
-static bool is_in_fragment(const Surroundings *surroundings, uint64_t address)
+bool address_is_in_fragment(const Surroundings *surroundings, uint64_t address)
 {
     const Symbol *symbol = symbol_table_find(surroundings->symbols, address);
     if (symbol)
@@ -135,7 +135,7 @@ static void trace(Flow *flow, const Surroundings *surroundings)
         if (!instruction_is_direct_jump(instruction))
             jumps_indirectly |= instruction->operation == OPERATION_JUMP;
         else if (!mark_target(flow, target) && !fragment.end &&
-                 (flow->is_fragment || is_in_fragment(surroundings, target)))
+                 (flow->is_fragment || address_is_in_fragment(surroundings, target)))
             fragment = call_frames_function(surroundings->frames, target);
     }
     mark_jumps_back(flow, surroundings, fragment);
@@ -154,7 +154,7 @@ Flow *flow_new(const Surroundings *surroundings, Range range)
     g_autoptr(GArray) code = decoder_read(surroundings->decoder, range);
     Flow *flow = g_new0(Flow, 1);
     flow->range = range;
-    flow->is_fragment = is_in_fragment(surroundings, range.start);
+    flow->is_fragment = address_is_in_fragment(surroundings, range.start);
     flow->instructions = g_array_steal(code, &flow->count);
     flow->edges = g_new0(Edges, flow->count);
     trace(flow, surroundings);

@@ -35,3 +35,5 @@ ssize_t flow_find(const Flow *flow, uint64_t address);
 
 /* Whether the CFI says that only the return address is on the stack. */
 bool frame_is_empty(FrameShape shape);
+
+bool address_is_in_fragment(const Surroundings *surroundings, uint64_t address);

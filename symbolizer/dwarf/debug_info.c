@@ -14,6 +14,7 @@
 typedef struct {
     Unit *unit;
     LineTable *lines;
+    GPtrArray *bodies; /* NULL until asked for */
 } OpenUnit;
 
 /* What is the same wherever a function is inlined. */
@@ -22,6 +23,7 @@ typedef struct {
     const char *symbol;
     bool name_is_bare;
     bool is_implicit;
+    bool is_wrapper;
     SourceLine declaration;
 } Function;
 
@@ -39,6 +41,7 @@ struct DebugInfo {
 
 static void open_unit_free(OpenUnit *open)
 {
+    g_clear_pointer(&open->bodies, g_ptr_array_unref);
     unit_free(open->unit);
     line_table_free(open->lines);
     g_free(open);
@@ -206,6 +209,7 @@ static void read_function(DebugInfo *info, Dwarf_Die entry, Function *function, 
 {
     const char *name = NULL;
     bool artificial = false;
+    bool is_external = false;
     bool is_method = false;
     int steps = 0;
     do {
@@ -217,16 +221,22 @@ static void read_function(DebugInfo *info, Dwarf_Die entry, Function *function, 
             function->symbol = entry_text(&entry, DW_AT_MIPS_linkage_name);
         if (!function->declaration.line)
             function->declaration.line = entry_number(&entry, DW_AT_decl_line);
+        if (!function->declaration.column)
+            function->declaration.column = entry_number(&entry, DW_AT_decl_column);
         if (!function->declaration.file.path && dwarf_hasattr(&entry, DW_AT_decl_file))
             function->declaration.file = line_table_file(open_unit(info, entry.cu)->lines,
                                                          entry_number(&entry, DW_AT_decl_file));
         artificial |= dwarf_hasattr(&entry, DW_AT_artificial);
+        is_external |= dwarf_hasattr(&entry, DW_AT_external);
         is_method |= dwarf_hasattr(&entry, DW_AT_object_pointer);
     } while (++steps < REFERENCES_MAX && follow_origin(&entry));
 
     /* gcc also calls the body of a lambda artificial. */
     function->is_implicit =
         artificial && is_method && name && !g_str_has_prefix(name, "operator()");
+    function->is_wrapper = artificial && is_external && !is_method &&
+                           function->declaration.file.is_system &&
+                           !(function->symbol && g_str_has_prefix(function->symbol, "_Z"));
     function->name = function->symbol ? name_demangle(function->symbol) : NULL;
     if (!function->name && name) {
         g_autofree char *plain = name_of_symbol(name);
@@ -263,6 +273,15 @@ static SourceFrame frame_at(const Function *function, SourceLine place)
     };
 }
 
+static SourceLine place_of_call(const OpenUnit *open, Dwarf_Die *entry)
+{
+    SourceLine place = {.line = entry_number(entry, DW_AT_call_line),
+                        .column = entry_number(entry, DW_AT_call_column)};
+    if (dwarf_hasattr(entry, DW_AT_call_file))
+        place.file = line_table_file(open->lines, entry_number(entry, DW_AT_call_file));
+    return place;
+}
+
 Range debug_info_find(DebugInfo *info, uint64_t address, GArray *frames)
 {
     const RangeEntry *root = range_map_find(info->root_index, address);
@@ -285,9 +304,7 @@ Range debug_info_find(DebugInfo *info, uint64_t address, GArray *frames)
         Dwarf_Die *entry = &g_array_index(chain, Dwarf_Die, i);
         SourceFrame frame = frame_at(describe(info, *entry, 0), place);
         g_array_append_val(frames, frame);
-        place = (SourceLine){.line = entry_number(entry, DW_AT_call_line)};
-        if (dwarf_hasattr(entry, DW_AT_call_file))
-            place.file = line_table_file(open->lines, entry_number(entry, DW_AT_call_file));
+        place = place_of_call(open, entry);
     }
     return piece;
 }
@@ -303,4 +320,80 @@ bool debug_info_has_user_code(DebugInfo *info)
             return true;
     }
     return false;
+}
+
+size_t debug_info_unit_count(const DebugInfo *info)
+{
+    return info->roots->len;
+}
+
+LineTable *debug_info_unit_lines(DebugInfo *info, size_t unit)
+{
+    return open_unit(info, g_array_index(info->roots, Dwarf_Die, unit).cu)->lines;
+}
+
+static void source_body_free(SourceBody *body)
+{
+    g_array_unref(body->ranges);
+    g_array_unref(body->copies);
+    g_free(body);
+}
+
+static void add_copy(DebugInfo *info, const OpenUnit *open, SourceBody *body, Dwarf_Die entry,
+                     uint32_t parent)
+{
+    const Function *function = describe(info, entry, 0);
+    SourceCopy copy = {
+        .function = function->name,
+        .symbol = function->symbol,
+        .declaration = function->declaration,
+        .call = place_of_call(open, &entry),
+        .parent = parent,
+        .is_wrapper = function->is_wrapper || dwarf_hasattr(&entry, DW_AT_trampoline),
+    };
+    Dwarf_Attribute attribute;
+    dwarf_formaddr(dwarf_attr(&entry, DW_AT_entry_pc, &attribute), &copy.entry);
+    g_array_append_val(body->copies, copy);
+}
+
+static SourceBody *read_body(DebugInfo *info, const OpenUnit *open, uint32_t function)
+{
+    Dwarf_Die entry = g_array_index(unit_outline(open->unit)->scopes, Scope, function).entry, root;
+    const char *producer = entry_text(dwarf_diecu(&entry, &root, NULL, NULL), DW_AT_producer) ?: "";
+    ScopeTree *calls = unit_inlined_calls(open->unit, function);
+    SourceBody *body = g_new(SourceBody, 1);
+    *body = (SourceBody){
+        .ranges = g_array_new(false, false, sizeof(Range)),
+        .copies = g_array_new(false, false, sizeof(SourceCopy)),
+        .calls = calls->index,
+        .lines = open->lines,
+        .is_from_gcc =
+            g_str_has_prefix(producer, "GNU C") || g_str_has_prefix(producer, "GNU GIMPLE"),
+    };
+    add_copy(info, open, body, entry, 0);
+    for (size_t i = 0; i < calls->scopes->len; i++) {
+        const Scope *call = &g_array_index(calls->scopes, Scope, i);
+        add_copy(info, open, body, call->entry, call->parent == NO_PARENT ? 0 : call->parent + 1);
+    }
+    return body;
+}
+
+const GPtrArray *debug_info_unit_bodies(DebugInfo *info, size_t unit)
+{
+    OpenUnit *open = open_unit(info, g_array_index(info->roots, Dwarf_Die, unit).cu);
+    if (open->bodies)
+        return open->bodies;
+    open->bodies = g_ptr_array_new_with_free_func((GDestroyNotify)source_body_free);
+    g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);
+    const RangeEntry *piece;
+    for (size_t i = 0; (piece = range_map_at(unit_outline(open->unit)->index, i)); i++) {
+        SourceBody *body = g_hash_table_lookup(by_function, GUINT_TO_POINTER(piece->value));
+        if (!body) {
+            body = read_body(info, open, piece->value);
+            g_hash_table_insert(by_function, GUINT_TO_POINTER(piece->value), body);
+            g_ptr_array_add(open->bodies, body);
+        }
+        g_array_append_val(body->ranges, piece->range);
+    }
+    return open->bodies;
 }

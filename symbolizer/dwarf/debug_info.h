@@ -31,3 +31,30 @@ Range debug_info_find(DebugInfo *info, uint64_t address, GArray *frames);
 
 /* False if only the toolchain's own code came with lines, as in a Rust program built without -g. */
 bool debug_info_has_user_code(DebugInfo *info);
+
+/* A function's code in one place: out of line, or inlined at one call. */
+typedef struct {
+    const char *function;
+    const char *symbol;
+    SourceLine declaration;
+    SourceLine call;
+    uint32_t parent; /* the copy that it is inlined into; parents come first */
+    uint64_t entry;  /* of an inlined copy, if the compiler tells it */
+    /* It only leads to the real function of that name, as _FORTIFY_SOURCE's wrappers do. */
+    bool is_wrapper;
+} SourceCopy;
+
+/* One function's code. It borrows from the DebugInfo. */
+typedef struct {
+    GArray *ranges;  /* of Range */
+    GArray *copies;  /* of SourceCopy: the function itself, and then all that is inlined into it */
+    RangeMap *calls; /* the innermost inlined copy at an address, counted from copies[1] */
+    LineTable *lines;
+    bool is_from_gcc; /* as C or C++ */
+} SourceBody;
+
+size_t debug_info_unit_count(const DebugInfo *info);
+LineTable *debug_info_unit_lines(DebugInfo *info, size_t unit);
+
+/* Of SourceBody. The first call for a unit reads all of it. */
+const GPtrArray *debug_info_unit_bodies(DebugInfo *info, size_t unit);

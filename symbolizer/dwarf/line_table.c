@@ -30,6 +30,7 @@ struct LineTable {
     const char *directory;
     size_t offset_size;
     uint8_t instruction_size;
+    bool starts_as_statement;
     int8_t line_base;
     uint8_t line_range;
     uint8_t opcode_base;
@@ -41,6 +42,7 @@ struct LineTable {
     GArray *sequences;
     GHashTable *starts;       /* while the program runs: an address to the first sequence there */
     RangeMap *sequence_index; /* NULL until the program has run */
+    GArray *all_rows;         /* of LineRow; NULL until asked for */
 };
 
 /* Gives the text of a string, and puts a number in *number. */
@@ -147,7 +149,8 @@ static void read_header(LineTable *table, Cursor section)
     Cursor header = cursor_take(&unit, cursor_unsigned(&unit, table->offset_size));
 
     table->instruction_size = cursor_u8(&header);
-    cursor_bytes(&header, version >= 4 ? 2 : 1); /* operations in an instruction; default is_stmt */
+    cursor_bytes(&header, version >= 4); /* operations in an instruction */
+    table->starts_as_statement = cursor_u8(&header);
     table->line_base = cursor_u8(&header);
     table->line_range = cursor_u8(&header);
     table->opcode_base = cursor_u8(&header);
@@ -184,6 +187,7 @@ void line_table_free(LineTable *table)
     g_array_unref(table->rows);
     g_array_unref(table->sequences);
     g_clear_pointer(&table->sequence_index, range_map_free);
+    g_clear_pointer(&table->all_rows, g_array_unref);
     g_free(table);
 }
 
@@ -227,6 +231,9 @@ static void end_sequence(LineTable *table, uint64_t end_address, uint32_t openin
 
 typedef struct {
     Row row;
+    uint32_t column;
+    bool statement_is_negated;
+    bool has_ended;
     bool live; /* the sequence has an address, and the linker kept its code */
     bool has_rows;
     uint32_t opening_line;
@@ -234,7 +241,7 @@ typedef struct {
 
 static const Machine initial_machine = {.row = {.file = 1, .line = 1}};
 
-static void run_extended_opcode(LineTable *table, Cursor *program, Machine *machine)
+static void run_extended_opcode(Cursor *program, Machine *machine)
 {
     Cursor operands = cursor_take(program, cursor_uleb128(program));
     uint64_t opcode = cursor_u8(&operands);
@@ -242,13 +249,12 @@ static void run_extended_opcode(LineTable *table, Cursor *program, Machine *mach
         machine->row.address = cursor_unsigned(&operands, MIN(cursor_left(&operands), 8));
         machine->live = !address_is_discarded(machine->row.address);
     } else if (opcode == DW_LNE_end_sequence) {
-        end_sequence(table, machine->row.address, machine->opening_line);
-        *machine = initial_machine;
+        machine->has_ended = true;
     }
 }
 
 /* Whether the opcode adds a row. */
-static bool run_opcode(LineTable *table, Cursor *program, Machine *machine)
+static bool run_opcode(const LineTable *table, Cursor *program, Machine *machine)
 {
     Row *row = &machine->row;
     unsigned opcode = cursor_u8(program);
@@ -260,7 +266,7 @@ static bool run_opcode(LineTable *table, Cursor *program, Machine *machine)
     }
     switch (opcode) {
     case 0:
-        run_extended_opcode(table, program, machine);
+        run_extended_opcode(program, machine);
         break;
     case DW_LNS_copy:
         return true;
@@ -272,6 +278,12 @@ static bool run_opcode(LineTable *table, Cursor *program, Machine *machine)
         break;
     case DW_LNS_set_file:
         row->file = cursor_uleb128(program);
+        break;
+    case DW_LNS_set_column:
+        machine->column = cursor_uleb128(program);
+        break;
+    case DW_LNS_negate_stmt:
+        machine->statement_is_negated = !machine->statement_is_negated;
         break;
     case DW_LNS_const_add_pc:
         row->address += (255 - table->opcode_base) / table->line_range * table->instruction_size;
@@ -305,9 +317,14 @@ static void run_program(LineTable *table)
     table->starts = g_hash_table_new(NULL, NULL);
     table->sequence_index = range_map_new(LOWEST_VALUE_WINS);
     Machine machine = initial_machine;
-    for (Cursor program = table->program; cursor_left(&program) > 0;)
+    for (Cursor program = table->program; cursor_left(&program) > 0;) {
         if (run_opcode(table, &program, &machine) && machine.live)
             add_row(table, &machine);
+        if (machine.has_ended) {
+            end_sequence(table, machine.row.address, machine.opening_line);
+            machine = initial_machine;
+        }
+    }
     g_clear_pointer(&table->starts, g_hash_table_unref);
 }
 
@@ -342,5 +359,54 @@ SourceLine line_table_find(LineTable *table, uint64_t address, uint32_t function
         else
             high = middle;
     }
-    return (SourceLine){line_table_file(table, rows[low].file), rows[low].line};
+    return (SourceLine){.file = line_table_file(table, rows[low].file), .line = rows[low].line};
+}
+
+size_t line_table_file_count(const LineTable *table)
+{
+    return table->files->len;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    uint64_t a = ((const LineRow *)left)->address, b = ((const LineRow *)right)->address;
+    return (a > b) - (a < b);
+}
+
+/* Rows at a sequence's very end describe no instruction. Of sequences for one code, one stays. */
+static void trim_sequence(GArray *rows, size_t first, uint64_t end_address, GHashTable *starts)
+{
+    const LineRow *all = (const LineRow *)rows->data;
+    size_t end = rows->len;
+    while (end > first && all[end - 1].address >= end_address)
+        end--;
+    if (end > first && !g_hash_table_add(starts, GSIZE_TO_POINTER(all[first].address)))
+        end = first;
+    g_array_set_size(rows, end);
+}
+
+const GArray *line_table_rows(LineTable *table)
+{
+    if (table->all_rows)
+        return table->all_rows;
+    GArray *rows = table->all_rows = g_array_new(false, false, sizeof(LineRow));
+    g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
+    Machine machine = initial_machine;
+    size_t first = 0;
+    for (Cursor program = table->program; cursor_left(&program) > 0;) {
+        if (run_opcode(table, &program, &machine) && machine.live) {
+            LineRow row = {
+                machine.row.address,
+                {line_table_file(table, machine.row.file), machine.row.line, machine.column},
+                table->starts_as_statement != machine.statement_is_negated};
+            g_array_append_val(rows, row);
+        }
+        if (machine.has_ended) {
+            trim_sequence(rows, first, machine.row.address, starts);
+            first = rows->len;
+            machine = initial_machine;
+        }
+    }
+    g_array_sort(rows, compare_rows);
+    return rows;
 }

@@ -17,7 +17,14 @@ typedef struct {
 typedef struct {
     SourceFile file;
     uint32_t line;
+    uint32_t column; /* 0 if unknown, and from line_table_find() */
 } SourceLine;
+
+typedef struct {
+    uint64_t address;
+    SourceLine place;
+    bool is_statement;
+} LineRow;
 
 /* Linkers move what they discard to 0 or 1, or to the last addresses. */
 static inline bool address_is_discarded(uint64_t address)
@@ -38,3 +45,8 @@ SourceFile line_table_file(LineTable *table, uint64_t index);
 /* `function_line` is where the function around the address is declared, or 0. It decides among
  * functions that share their code. */
 SourceLine line_table_find(LineTable *table, uint64_t address, uint32_t function_line);
+
+size_t line_table_file_count(const LineTable *table);
+
+/* Of LineRow, by address, and at one address in the compiler's order. The table keeps them. */
+const GArray *line_table_rows(LineTable *table);

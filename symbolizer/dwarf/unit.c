@@ -5,17 +5,6 @@
 #include <dwarf.h>
 
 #define NESTING_MAX 512
-#define NO_PARENT UINT32_MAX
-
-typedef struct {
-    Dwarf_Die entry;
-    uint32_t parent;
-} Scope;
-
-typedef struct {
-    GArray *scopes; /* of Scope, in the order of the file */
-    RangeMap *index;
-} ScopeTree;
 
 struct Unit {
     Dwarf_Die root;
@@ -163,7 +152,7 @@ static void walk_outline(Unit *unit, Dwarf_Die *outer, uint32_t parent, int dept
     } while (dwarf_siblingof(&entry, &entry) == 0);
 }
 
-static ScopeTree *outline(Unit *unit)
+ScopeTree *unit_outline(Unit *unit)
 {
     if (!unit->outline) {
         unit->outline = scope_tree_new(LOWEST_VALUE_WINS);
@@ -189,7 +178,7 @@ static void walk_calls(Unit *unit, ScopeTree *calls, Dwarf_Die *outer, uint32_t 
     } while (dwarf_siblingof(&entry, &entry) == 0);
 }
 
-static ScopeTree *inlined_calls(Unit *unit, uint32_t function)
+ScopeTree *unit_inlined_calls(Unit *unit, uint32_t function)
 {
     ScopeTree *calls = g_hash_table_lookup(unit->inlined, GUINT_TO_POINTER(function));
     if (!calls) {
@@ -202,10 +191,10 @@ static ScopeTree *inlined_calls(Unit *unit, uint32_t function)
 
 Range unit_find_chain(Unit *unit, uint64_t address, GArray *chain)
 {
-    const RangeEntry *function = range_map_find(outline(unit)->index, address);
+    const RangeEntry *function = range_map_find(unit_outline(unit)->index, address);
     if (!function)
         return (Range){0};
-    ScopeTree *calls = inlined_calls(unit, function->value);
+    ScopeTree *calls = unit_inlined_calls(unit, function->value);
     const RangeEntry *innermost = range_map_find(calls->index, address);
     for (uint32_t i = innermost ? innermost->value : NO_PARENT; i != NO_PARENT;
          i = scope_at(calls, i)->parent)
@@ -223,7 +212,7 @@ static int compare_places(const void *left, const void *right)
 
 bool unit_find_parent(Unit *unit, Dwarf_Die *entry, Dwarf_Die *parent)
 {
-    ScopeTree *tree = outline(unit);
+    ScopeTree *tree = unit_outline(unit);
     Scope wanted = {.entry = *entry};
     unsigned index;
     if (!g_array_binary_search(tree->scopes, &wanted, compare_places, &index) ||

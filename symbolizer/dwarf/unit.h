@@ -22,5 +22,23 @@ void entry_add_ranges(Dwarf_Die *entry, RangeMap *map, uint32_t value);
  * their function. Gives the piece of the function that holds the address; empty if none does. */
 Range unit_find_chain(Unit *unit, uint64_t address, GArray *chain);
 
+#define NO_PARENT UINT32_MAX
+
+typedef struct {
+    Dwarf_Die entry;
+    uint32_t parent;
+} Scope;
+
+typedef struct {
+    GArray *scopes; /* of Scope, in the order of the file */
+    RangeMap *index;
+} ScopeTree;
+
+/* Its namespaces, types and functions. The index has the functions' code. */
+ScopeTree *unit_outline(Unit *unit);
+
+/* `function` is a place in the outline. The index gives the innermost call. */
+ScopeTree *unit_inlined_calls(Unit *unit, uint32_t function);
+
 /* The namespace, module, type or function in which one of the unit's entries stands. */
 bool unit_find_parent(Unit *unit, Dwarf_Die *entry, Dwarf_Die *parent);

@@ -8,6 +8,7 @@
 #include "symbolizer/worker/describe.h"
 #include "symbolizer/worker/kallsyms.h"
 #include "symbolizer/worker/open_files.h"
+#include "symbolizer/worker/read_links.h"
 #include "symbolizer/worker/sandbox.h"
 
 #include <fcntl.h>
@@ -58,7 +59,9 @@ static GBytes *answer(OpenFiles *files, const Message *request, GError **error)
     }
     RequestedFile file = {.fd = request->fds[0]};
     g_autoptr(GVariant) addresses = NULL;
-    g_variant_get(body, "(tu^&ay@a(tu))", &file.key, &file.format, &file.path, &addresses);
+    g_autoptr(GVariant) question = NULL;
+    g_variant_get(body, "(tu^&ay@a(tu)mv)", &file.key, &file.format, &file.path, &addresses,
+                  &question);
 
     if (request->kind == WORKER_SYMBOLIZE) {
         g_autoptr(Symbols) symbols = open_files_symbolize(files, &file, addresses, error);
@@ -66,6 +69,12 @@ static GBytes *answer(OpenFiles *files, const Message *request, GError **error)
     }
     if (request->kind == WORKER_CODE)
         return open_files_read_code(files, &file, addresses, error);
+    if (request->kind == WORKER_PLACES)
+        return open_files_find_places(files, &file, question, error);
+    if (request->kind == WORKER_LINKS) {
+        g_autoptr(Links) links = read_links(file.fd, file.path, error);
+        return links ? links_encode(links) : NULL;
+    }
     if (file.format == FORMAT_KALLSYMS)
         return encode_and_free(kallsyms_describe(file.fd, error));
     return read_elf(request->kind, file.fd, error);

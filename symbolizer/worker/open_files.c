@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/error.h"
+#include "symbolizer/places/finder.h"
 #include "symbolizer/worker/perf_map.h"
 #include "symbolizer/worker/read_code.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     bool stays_when_idle;
     Symbolizer *elf;
     PerfMap *perf_map;
+    PlaceFinder *places; /* NULL until needed */
 } OpenFile;
 
 struct OpenFiles {
@@ -33,6 +35,7 @@ struct OpenFiles {
 static void open_file_free(void *pointer)
 {
     OpenFile *file = pointer;
+    g_clear_pointer(&file->places, place_finder_free);
     g_clear_pointer(&file->elf, symbolizer_free);
     g_clear_pointer(&file->perf_map, perf_map_free);
     g_free(file);
@@ -91,7 +94,7 @@ static OpenFile *take_or_open(OpenFiles *files, const RequestedFile *wanted, GEr
     return g_memdup2(&file, sizeof file);
 }
 
-static const OpenFile *use(OpenFiles *files, const RequestedFile *wanted, GError **error)
+static OpenFile *use(OpenFiles *files, const RequestedFile *wanted, GError **error)
 {
     OpenFile *file = take_or_open(files, wanted, error);
     if (file) {
@@ -139,6 +142,23 @@ GBytes *open_files_read_code(OpenFiles *files, const RequestedFile *file, GVaria
     g_variant_get_child(addresses, 0, "(tu)", &address, NULL);
     const OpenFile *open = use(files, file, error);
     return open ? read_code(open->elf, address, error) : NULL;
+}
+
+GBytes *open_files_find_places(OpenFiles *files, const RequestedFile *file, GVariant *question,
+                               GError **error)
+{
+    PlaceQuestion asked;
+    if (file->format != FORMAT_ELF || !place_question_decode(question, &asked)) {
+        fail(error, "the request is malformed");
+        return NULL;
+    }
+    OpenFile *open = use(files, file, error);
+    if (!open)
+        return NULL;
+    if (!open->places)
+        open->places = place_finder_new(open->elf);
+    g_autoptr(PlaceAnswer) answer = place_finder_answer(open->places, &asked);
+    return place_answer_encode(answer);
 }
 
 bool open_files_close_idle(OpenFiles *files)

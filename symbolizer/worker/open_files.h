@@ -27,5 +27,9 @@ Symbols *open_files_symbolize(OpenFiles *files, const RequestedFile *file, GVari
 GBytes *open_files_read_code(OpenFiles *files, const RequestedFile *file, GVariant *addresses,
                              GError **error);
 
+/* The encoded answer to an encoded PlaceQuestion. */
+GBytes *open_files_find_places(OpenFiles *files, const RequestedFile *file, GVariant *question,
+                               GError **error);
+
 /* Closes the files that have not been used for a while. Gives whether any are left to close. */
 bool open_files_close_idle(OpenFiles *files);

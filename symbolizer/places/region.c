@@ -1,0 +1,304 @@
+#include "symbolizer/places/region.h"
+
+#include "common/error.h"
+
+void region_clear(Region *region)
+{
+    g_free(region->holds);
+    g_free(region->is_above);
+}
+
+uint32_t *steps_by_rank(const Graph *graph)
+{
+    uint32_t *order = g_new0(uint32_t, graph->count);
+    for (uint32_t i = 0; i < graph->count; i++)
+        order[graph->steps[i].rank] = i;
+    return order;
+}
+
+bool all_before_passed(const Graph *graph, uint32_t step, const bool *passed)
+{
+    const Step *here = &graph->steps[step];
+    bool has_any = false;
+    for (size_t i = 0; i < here->previous->len; i++) {
+        uint32_t before = step_at(here->previous, i);
+        if (graph->steps[before].rank >= here->rank ||
+            graph->steps[before].is_reached != here->is_reached)
+            continue;
+        if (!passed[before])
+            return false;
+        has_any = true;
+    }
+    return has_any;
+}
+
+static bool *as_flags(const Graph *graph, const GArray *steps)
+{
+    bool *flags = g_new0(bool, graph->count);
+    for (size_t i = 0; i < steps->len; i++)
+        flags[step_at(steps, i)] = true;
+    return flags;
+}
+
+static bool has_effect(const Step *step)
+{
+    return step->effect != EFFECT_NONE && !(step->effect == EFFECT_STORE && step->stores_in_frame);
+}
+
+/* The head is left out, where the rows of what comes just before the loop may lie too. */
+static bool loop_has_line_above(const Region *region, const GArray *loop)
+{
+    for (size_t i = 1; region->is_above && i < loop->len; i++)
+        if (region->is_above[step_at(loop, i)])
+            return true;
+    return false;
+}
+
+/* A line owns the loop that it heads, and an inlined call one in which nothing else happens. */
+static bool owns_loop(const Region *region, const GArray *loop)
+{
+    const Graph *graph = region->routine->graph;
+    g_autofree bool *in_loop = as_flags(graph, loop);
+    bool ends_it = false;
+    for (size_t i = 0; i < loop->len; i++) {
+        const Step *step = &graph->steps[step_at(loop, i)];
+        bool is_held = region->holds[step_at(loop, i)];
+        if (!is_held && !region->is_above && has_effect(step))
+            return false;
+        for (size_t j = 0; j < step->next->len; j++)
+            ends_it |= is_held && !in_loop[step_at(step->next, j)];
+    }
+    return ends_it && !loop_has_line_above(region, loop);
+}
+
+static bool holds_any(const Region *region, const GArray *steps)
+{
+    for (size_t i = 0; i < steps->len; i++)
+        if (region->holds[step_at(steps, i)])
+            return true;
+    return false;
+}
+
+static bool holds_in_block(const Region *region, uint32_t block)
+{
+    const Graph *graph = region->routine->graph;
+    for (uint32_t i = block; i < graph->count && graph->steps[i].block == block; i++)
+        if (region->holds[i])
+            return true;
+    return false;
+}
+
+static bool add_ways_in(const Graph *graph, const GArray *loop, GArray *starts, GError **error)
+{
+    g_autofree bool *in_loop = as_flags(graph, loop);
+    const GArray *previous = graph->steps[step_at(loop, 0)].previous;
+    bool is_sound = step_at(loop, 0) != graph->entry;
+    for (size_t i = 0; i < previous->len; i++) {
+        uint32_t step = step_at(previous, i);
+        if (in_loop[step])
+            continue;
+        is_sound &= graph->steps[step].next->len == 1;
+        g_array_append_val(starts, step);
+    }
+    return is_sound ||
+           fail(error, "it begins with a loop, and no instruction runs just once before that; "
+                       "probe another line, or keep the function from being inlined");
+}
+
+static void check_vectors(Region *region, uint32_t start)
+{
+    const Graph *graph = region->routine->graph;
+    for (uint32_t i = start; i < graph->count && graph->steps[i].block == graph->steps[start].block;
+         i++) {
+        if (!region->holds[i] || !graph->steps[i].is_vector_arithmetic)
+            continue;
+        g_autoptr(GArray) loop = graph_loop_around(graph, start);
+        if (loop)
+            region->caveat = "it is vectorized, so one hit may stand for several runs";
+        return;
+    }
+}
+
+/* A marker at the end of one block has the address of the next block's start. */
+static bool add_marker(Region *region, uint32_t step, GArray *starts, GError **error)
+{
+    const Graph *graph = region->routine->graph;
+    g_autoptr(GArray) loop = graph_loop(graph, step);
+    if (loop && (owns_loop(region, loop) || (region->is_above && !holds_any(region, loop) &&
+                                             !loop_has_line_above(region, loop))))
+        return add_ways_in(graph, loop, starts, error);
+    const Step *before = step > 0 ? &graph->steps[step - 1] : NULL;
+    if (!loop && before && graph->steps[step].previous->len > 1 && before->next->len == 1 &&
+        step_at(before->next, 0) == step && holds_in_block(region, before->block) &&
+        !holds_in_block(region, step))
+        step--;
+    check_vectors(region, step);
+    g_array_append_val(starts, step);
+    return true;
+}
+
+bool region_starts_by_markers(Region *region, const GArray *marked, GArray *starts, GError **error)
+{
+    for (size_t i = 0; i < marked->len; i++)
+        if (!add_marker(region, step_at(marked, i), starts, error))
+            return false;
+    return true;
+}
+
+/* The best steps that the region has: those with effects before others, and those of the usual flow
+ * before an exception's handlers. */
+static bool *find_anchors(const Region *region, bool *are_effects)
+{
+    const Graph *graph = region->routine->graph;
+    g_autofree uint8_t *worth = g_new0(uint8_t, graph->count);
+    uint8_t best = 1;
+    *are_effects = true;
+    for (uint32_t i = 0; i < graph->count; i++) {
+        const Step *step = &graph->steps[i];
+        bool is_padding = step->previous->len == 0 && step->next->len == 0 &&
+                          step->exit == EXIT_NEVER && !has_effect(step);
+        worth[i] =
+            region->holds[i] && !is_padding ? 1 + has_effect(step) + 2 * step->is_reached : 0;
+        if (worth[i] >= best) {
+            best = worth[i];
+            *are_effects = has_effect(step);
+        }
+    }
+    bool *anchors = g_new0(bool, graph->count);
+    for (uint32_t i = 0; i < graph->count; i++)
+        anchors[i] = worth[i] == best;
+    return anchors;
+}
+
+/* As in an unrolled loop. One expression may also give two like instructions, but side by side. */
+static bool repeats(const Routine *routine, const bool *anchors, uint32_t step, uint32_t first)
+{
+    const Step *a = &routine->graph->steps[first], *b = &routine->graph->steps[step];
+    const Origin *origins = routine->origins;
+    if (a->effect != b->effect || a->signature != b->signature ||
+        origins[first].copy != origins[step].copy ||
+        !is_same_column(origins[first].place, origins[step].place))
+        return false;
+    if (a->effect == EFFECT_CALL || a->effect == EFFECT_STORE)
+        return true;
+    for (uint32_t i = first + 1; i < step; i++)
+        if (anchors[i] && !is_same_column(origins[i].place, origins[step].place))
+            return true;
+    return false;
+}
+
+static GArray *find_first_anchors(const Routine *routine, const bool *anchors)
+{
+    const Graph *graph = routine->graph;
+    g_autofree uint32_t *order = steps_by_rank(graph);
+    g_autofree bool *passed = g_new0(bool, graph->count);
+    GArray *firsts = steps_new();
+    for (uint32_t rank = 0; rank < graph->count; rank++) {
+        uint32_t step = order[rank];
+        bool follows = all_before_passed(graph, step, passed);
+        passed[step] = follows || anchors[step];
+        if (anchors[step] &&
+            (!follows || repeats(routine, anchors, step, step_at(firsts, firsts->len - 1))))
+            g_array_append_val(firsts, step);
+    }
+    return firsts;
+}
+
+bool region_starts_by_effects(Region *region, GArray *starts, GError **error)
+{
+    const Graph *graph = region->routine->graph;
+    bool are_effects;
+    g_autofree bool *anchors = find_anchors(region, &are_effects);
+    g_autoptr(GArray) firsts = find_first_anchors(region->routine, anchors);
+    g_autoptr(GHashTable) entered = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < firsts->len; i++) {
+        uint32_t step = step_at(firsts, i);
+        g_autoptr(GArray) loop = graph_loop_around(graph, step);
+        if (loop && owns_loop(region, loop)) {
+            if (g_hash_table_add(entered, GUINT_TO_POINTER(step_at(loop, 0))) &&
+                !add_ways_in(graph, loop, starts, error))
+                return false;
+            continue;
+        }
+        while (step > graph->steps[step].block && region->holds[step - 1] && !anchors[step - 1])
+            step--;
+        if (!are_effects && !graph->steps[step].moves_stack)
+            region->caveat = "it only computes, so the compiler may have moved or merged its runs";
+        check_vectors(region, step);
+        g_array_append_val(starts, step);
+    }
+    return true;
+}
+
+/* The steps from which an anchor is still to come in the same run. */
+static bool *find_unfinished(const Region *region, const bool *is_start)
+{
+    const Graph *graph = region->routine->graph;
+    bool are_effects;
+    bool *unfinished = find_anchors(region, &are_effects);
+    g_autoptr(GArray) pending = steps_new();
+    for (uint32_t i = 0; i < graph->count; i++)
+        if (unfinished[i])
+            g_array_append_val(pending, i);
+    for (size_t i = 0; i < pending->len; i++) {
+        const GArray *previous = graph->steps[step_at(pending, i)].previous;
+        for (size_t j = 0; !is_start[step_at(pending, i)] && j < previous->len; j++) {
+            uint32_t step = step_at(previous, j);
+            if (!unfinished[step]) {
+                unfinished[step] = true;
+                g_array_append_val(pending, step);
+            }
+        }
+    }
+    return unfinished;
+}
+
+static bool is_entered_only_from(const Graph *graph, uint32_t step, const bool *inside)
+{
+    const GArray *previous = graph->steps[step].previous;
+    for (size_t i = 0; i < previous->len; i++)
+        if (!inside[step_at(previous, i)])
+            return false;
+    return step != graph->entry;
+}
+
+void region_find_ends(Region *region, const GArray *starts, GArray *after, GArray *last)
+{
+    const Graph *graph = region->routine->graph;
+    g_autofree bool *is_start = as_flags(graph, starts), *inside = as_flags(graph, starts);
+    g_autofree bool *unfinished = find_unfinished(region, is_start);
+    g_autofree bool *is_after = g_new0(bool, graph->count);
+    g_autoptr(GArray) run = g_array_copy((GArray *)starts);
+    for (size_t i = 0; i < run->len; i++) {
+        const GArray *next = graph->steps[step_at(run, i)].next;
+        for (size_t j = 0; j < next->len; j++) {
+            uint32_t step = step_at(next, j);
+            if (unfinished[step] && !inside[step]) {
+                inside[step] = true;
+                g_array_append_val(run, step);
+            }
+        }
+    }
+    for (size_t i = 0; i < run->len; i++) {
+        uint32_t index = step_at(run, i);
+        const Step *step = &graph->steps[index];
+        if (step->exit == EXIT_ALWAYS)
+            g_array_append_val(last, index);
+        for (size_t j = 0; j < step->next->len; j++) {
+            uint32_t next = step_at(step->next, j);
+            if (inside[next] && !is_start[next])
+                continue;
+            bool is_exact = is_entered_only_from(graph, next, inside);
+            if (!is_exact && step->next->len == 1 && step->effect != EFFECT_CALL &&
+                !is_after[next]) {
+                g_array_append_val(last, index);
+            } else if (!is_after[next]) {
+                is_after[next] = true;
+                g_array_append_val(after, next);
+                if (!is_exact)
+                    region->caveat =
+                        "other code also passes where it ends, which gives unpaired ends";
+            }
+        }
+    }
+}
