@@ -24,6 +24,7 @@ install-programs:
 	install -D -t "$(ROOT)/bin" $(BUILD)/profctl
 	install -D -t "$(ROOT)/sbin" $(BUILD)/profd
 	install -D -t "$(ROOT)/libexec/profd" $(BUILD)/profd-symbolizer $(BUILD)/profd-events
+	install -D -m 644 -t "$(ROOT)/include" include/profd.h
 
 install-manual:
 	install -D -m 644 -t "$(ROOT)/share/man/man1" $(BUILD)/man/*.1
@@ -46,6 +47,7 @@ install-config:
 uninstall:
 	$(if $(HAS_SYSTEMD),test ! -e "$(UNIT_DIR)/profd.service" || systemctl disable --now profd)
 	rm -f "$(ROOT)/bin/profctl" "$(ROOT)/sbin/profd" "$(DESTDIR)$(SYSUSERS_DIR)/profd.conf"
+	rm -f "$(ROOT)/include/profd.h"
 	rm -f $(UNITS:%="$(DESTDIR)$(UNIT_DIR)/%")
 	rm -f "$(ROOT)"/share/man/man1/profctl*.1 "$(ROOT)/share/man/man5/profd.conf.5"
 	rm -f "$(ROOT)/share/man/man8/profd.8"
