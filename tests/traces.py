@@ -25,6 +25,7 @@ def read_trace(db, *options):
             stacks[track].append(event)
         if event["ph"] != "B":
             start = stacks[track].pop()
+            assert start["name"] == event["name"]
             slices.append(Slice(names["thread_name", track], event["tid"] % 10_000_000,
                                 start["cat"], start["name"], int(start["ts"] * 1000), time_ns,
                                 len(stacks[track]), start.get("args")))

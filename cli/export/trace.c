@@ -127,18 +127,17 @@ static void put_start(Trace *trace, const Entry *entry, uint32_t lane, bool is_i
             entry->values ?: "");
 }
 
-/* `ends` are those of the lane's open slices. Ends all that are over by then, and gives the end of
- * the innermost that is not. */
-static int64_t end_slices(Trace *trace, const Entry *entry, uint32_t lane, GArray *ends,
-                          int64_t time_ns)
+/* Ends all of a lane's open entries that are over by then, and gives the end of the innermost that
+ * is not. Some viewers pass over an end that does not repeat the name. */
+static int64_t end_slices(Trace *trace, uint32_t lane, GPtrArray *open, int64_t time_ns)
 {
-    for (; ends->len; g_array_set_size(ends, ends->len - 1)) {
-        int64_t end_ns = g_array_index(ends, int64_t, ends->len - 1);
-        if (end_ns > time_ns)
-            return end_ns;
+    for (; open->len; g_ptr_array_remove_index(open, open->len - 1)) {
+        const Entry *entry = open->pdata[open->len - 1];
+        if (entry->slice.range.end_ns > time_ns)
+            return entry->slice.range.end_ns;
         open_event(trace, 'E', entry, lane);
-        put_time(trace, end_ns);
-        fputc('}', trace->stream);
+        put_time(trace, entry->slice.range.end_ns);
+        fprintf(trace->stream, ",\"name\":%s}", entry->slice.name);
     }
     return INT64_MAX;
 }
@@ -146,26 +145,26 @@ static int64_t end_slices(Trace *trace, const Entry *entry, uint32_t lane, GArra
 /* A track goes by its thread's last name. */
 static void put_track(Trace *trace, const Entry *first, const Entry *last)
 {
-    g_autoptr(GPtrArray) lanes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    g_autoptr(GPtrArray) lanes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     uint32_t most_lanes = first->slice.track == TRACK_SPANS ? MOST_LANES : 1;
     for (const Entry *entry = first; entry <= last; entry++) {
         TimeRange range = entry->slice.range;
         uint32_t lane = 0;
         while (lane < lanes->len &&
-               end_slices(trace, entry, lane, lanes->pdata[lane], range.start_ns) < range.end_ns)
+               end_slices(trace, lane, lanes->pdata[lane], range.start_ns) < range.end_ns)
             lane++;
         bool is_instant = range.end_ns <= range.start_ns || lane == most_lanes;
         lane %= most_lanes;
         if (lane == lanes->len) {
-            g_ptr_array_add(lanes, g_array_new(false, false, sizeof(int64_t)));
+            g_ptr_array_add(lanes, g_ptr_array_new());
             name_track(trace, last, lane);
         }
         put_start(trace, entry, lane, is_instant);
         if (!is_instant)
-            g_array_append_val(lanes->pdata[lane], range.end_ns);
+            g_ptr_array_add(lanes->pdata[lane], (void *)entry);
     }
     for (uint32_t lane = 0; lane < lanes->len; lane++)
-        end_slices(trace, last, lane, lanes->pdata[lane], INT64_MAX);
+        end_slices(trace, lane, lanes->pdata[lane], INT64_MAX);
 }
 
 void trace_write(Trace *trace, const json_t *about, FILE *stream)
