@@ -29,6 +29,16 @@ static char *value_text(const EventValue *value)
     }
 }
 
+size_t event_values_length(const Probes *probes, uint32_t probe, uint32_t first)
+{
+    size_t length = 0;
+    for (uint32_t i = 0; i < probes_probe(probes, probe)->value_count; i++) {
+        g_autofree char *value = value_text(probes_value(probes, first + i));
+        length += strlen(value);
+    }
+    return length;
+}
+
 char *event_values_text(const Probes *probes, uint32_t probe, uint32_t first)
 {
     const Probe *site = probes_probe(probes, probe);

@@ -7,6 +7,9 @@
 /* "miss", "request start" or "request end (unpaired)", printable. A new string. */
 char *event_label(const Probe *probe, bool is_paired);
 
+/* The characters that its values take, without their names. */
+size_t event_values_length(const Probes *probes, uint32_t probe, uint32_t first);
+
 /* "bytes=512 ratio=0.25 flags=?", printable. A new string. */
 char *event_values_text(const Probes *probes, uint32_t probe, uint32_t first);
 

@@ -87,14 +87,41 @@ static GStrv format_row(const Dump *dump, guint index)
     return g_memdup2(cells, sizeof cells);
 }
 
+static void measure_row(const Dump *dump, guint index, int *widths)
+{
+    g_auto(GStrv) cells = format_row(dump, index);
+    for (int column = 0; column < COLUMNS; column++)
+        widths[column] = MAX(widths[column], text_width(cells[column]));
+}
+
+/* The first line waits for this, so it formats only the rows that may be wider than all before. */
+static void measure_rows(const Dump *dump, int *widths)
+{
+    const Probes *probes = dump->selection->probes;
+    g_autofree bool *labels = g_new0(bool, (size_t)probes->probes->len * 2);
+    g_autofree bool *threads = g_new0(bool, dump->selection->profile->threads->len);
+    g_autofree size_t *digits = g_new0(size_t, probes->probes->len);
+    int64_t longest_ns = 0, highest_cpu = 0;
+    for (guint i = 0; i < dump->events->len; i++) {
+        const Event *event = event_at(dump, i);
+        bool *label = &labels[event->probe * 2 + event->is_paired];
+        size_t length = event_values_length(probes, event->probe, event->values);
+        if (*label && threads[event->thread] && length <= digits[event->probe] &&
+            delta_ns(dump, i) <= longest_ns && event->cpu <= highest_cpu)
+            continue;
+        *label = threads[event->thread] = true;
+        digits[event->probe] = MAX(digits[event->probe], length);
+        longest_ns = MAX(longest_ns, delta_ns(dump, i));
+        highest_cpu = MAX(highest_cpu, event->cpu);
+        measure_row(dump, i, widths);
+    }
+    measure_row(dump, dump->events->len - 1, widths);
+}
+
 /* A column that is left out has the width 0. Values are never cut. */
 static void measure_columns(const Dump *dump, int screen_width, int *widths)
 {
-    for (guint i = 0; i < dump->events->len; i++) {
-        g_auto(GStrv) cells = format_row(dump, i);
-        for (int column = 0; column < COLUMNS; column++)
-            widths[column] = MAX(widths[column], text_width(cells[column]));
-    }
+    measure_rows(dump, widths);
     int excess = -screen_width - 2;
     for (int column = 0; column < COLUMNS; column++) {
         widths[column] = widths[column] ? MAX(widths[column], text_width(headings[column])) : 0;
