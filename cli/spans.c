@@ -89,7 +89,7 @@ static void print_table(const Screen *screen, const Selection *selection, const 
         {"COVERS", "covered_share", CELL_SHARE, false},
         {"OPEN", "most_open", CELL_COUNT, false},
         {heading, "name", CELL_NAME, false},
-        {NULL},
+        {0},
     };
     g_autoptr(json_t) objects = rows_json(selection, rows, true);
     if (rows->len)
@@ -147,7 +147,7 @@ static void print_histogram(const Screen *screen, const SpanStatistics *row)
     const Column columns[] = {
         {"FROM", "from", CELL_FIGURE, false},    {"BELOW", "below", CELL_FIGURE, false},
         {"TIME", "total_ns", CELL_SHARE, false}, {"COUNT", "count", CELL_COUNT, false},
-        {row->name, "bar", CELL_TEXT, false},    {NULL},
+        {row->name, "bar", CELL_TEXT, false},    {0},
     };
     fputc('\n', screen->stream);
     table_print(screen, columns, lines, MAX(row->total_ns, 1));

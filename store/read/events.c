@@ -64,7 +64,7 @@ static bool take_values(Unpacking *unpacking, uint32_t probe, uint32_t *first)
     if (!take(unpacking, '['))
         return count == 0;
     for (uint32_t i = 0; i < count; i++) {
-        EventValue value = {NUMBER_UNKNOWN};
+        EventValue value = {.kind = NUMBER_UNKNOWN};
         if (!take_value(unpacking, &value))
             return false;
         g_array_append_val(values, value);
