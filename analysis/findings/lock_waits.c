@@ -61,6 +61,9 @@ static char *describe_contention(const Inquiry *inquiry, const Lock *lock)
     if (lock->handover_ns > lock->waited_ns / 5)
         g_string_append_printf(text, " For %ld%%, a thread that was woken had yet to run.",
                                percent_of(lock, lock->handover_ns));
+    if (lock_unknown_ns(lock) > lock->waited_ns / 5)
+        g_string_append_printf(text, " For %ld%%, its holder is unknown.",
+                               percent_of(lock, lock_unknown_ns(lock)));
     g_string_append(text, " See profctl locks.");
     return g_string_free(text, false);
 }

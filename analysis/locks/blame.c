@@ -12,28 +12,9 @@ typedef struct {
     const Steps *steps;
     const Backlog *backlog;
     GArray *samples;   /* of WaitLine: the holders' on the CPU */
+    bool has_readers;  /* so a holder may have come later than it seems */
     double running_ns; /* the waiting while a holder was on the CPU */
 } Blame;
-
-static uint64_t function_at(const Steps *steps, uint32_t node)
-{
-    uint32_t location = g_array_index(steps->stacks, ProfileStack, node).location;
-    return profile_location(steps->names, location)->function_start;
-}
-
-/* The last reader to leave may have come at any time, but not before it entered the function in
- * which it unlocks. */
-static bool may_hold(const Blame *blame, const Hold *hold, const Step *step)
-{
-    if (blame->lock->kind != WAIT_RWLOCK || !hold->wake)
-        return true;
-    const Steps *steps = blame->steps;
-    uint64_t function = function_at(steps, steps->sites[hold->wake->stack].node);
-    uint32_t node = steps->sites[step->stack].node;
-    while (node && function_at(steps, node) != function)
-        node = steps->sites[g_array_index(steps->stacks, ProfileStack, node).callers].node;
-    return node;
-}
 
 static void follow_holder(Blame *blame, const Hold *hold)
 {
@@ -45,16 +26,14 @@ static void follow_holder(Blame *blame, const Hold *hold)
         if (step->state == STATE_CPU && step->start_ns >= hold->start_ns) {
             double waiters = backlog_waiters_at(blame->backlog, step->start_ns);
             WaitLine line = wait_line_of(blame->steps, step, llround(waiters * step->weight_ns));
-            if (may_hold(blame, hold, step))
-                g_array_append_val(blame->samples, line);
+            g_array_append_val(blame->samples, line);
         } else if (STATES_OFF_CPU >> step->state & 1 && step_end_ns(step) > reached_ns) {
             int64_t from_ns = MAX(reached_ns, step->start_ns);
             blame->running_ns += backlog_between_ns(blame->backlog, reached_ns, from_ns);
             reached_ns = MIN(end_ns, step_end_ns(step));
             double caused_ns = backlog_between_ns(blame->backlog, from_ns, reached_ns);
             WaitLine line = wait_line_of(blame->steps, step, llround(caused_ns));
-            if (may_hold(blame, hold, step))
-                g_array_append_val(blame->lock->meanwhile, line);
+            g_array_append_val(blame->lock->meanwhile, line);
         }
     }
     blame->running_ns += backlog_between_ns(blame->backlog, reached_ns, end_ns);
@@ -74,7 +53,7 @@ static void add_samples(Blame *blame)
 {
     double sampled_ns = wait_lines_weigh(blame->samples);
     double scale = sampled_ns ? blame->running_ns / sampled_ns : 0;
-    if (blame->samples->len < LEAST_SAMPLES || blame->lock->kind == WAIT_RWLOCK)
+    if (blame->samples->len < LEAST_SAMPLES || blame->has_readers)
         scale = MIN(scale, 1);
     append_scaled(blame->lock->meanwhile, blame->samples, scale);
     WaitLine rest = {.state = STATE_CPU, .weight_ns = blame->running_ns - scale * sampled_ns};
@@ -104,7 +83,11 @@ void blame_holders(Lock *lock, const Steps *steps, const Unlocks *unlocks, const
     g_autoptr(Backlog) backlog = backlog_new(queue);
     g_autoptr(GArray) samples = wait_lines_new();
     g_autoptr(GArray) thinned = wait_lines_new();
-    Blame blame = {.lock = lock, .steps = steps, .backlog = backlog, .samples = samples};
+    Blame blame = {.lock = lock,
+                   .steps = steps,
+                   .backlog = backlog,
+                   .samples = samples,
+                   .has_readers = wait_is_for_rwlock(lock->kind)};
     double handover_ns = backlog_handover_ns(backlog, 0, INT64_MAX);
     for (unsigned i = 0; i < holds->len; i++) {
         const Hold *hold = &g_array_index(holds, Hold, i);

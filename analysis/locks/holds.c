@@ -18,10 +18,41 @@ static void add_hold(GArray *holds, Hold hold)
         g_array_append_val(holds, hold);
 }
 
+/* The physical frame at the end of a stack. */
+static const ProfileFrame *frame_at(const Steps *steps, uint32_t node)
+{
+    uint32_t location = g_array_index(steps->stacks, ProfileStack, node).location;
+    return profile_frame(steps->names, profile_location(steps->names, location)->outermost);
+}
+
+/* Whether the step is in the function that unlocks, and not below the line at which it does. */
+static bool leads_to(const Steps *steps, const Step *step, const Step *wake)
+{
+    const ProfileFrame *unlock = frame_at(steps, steps->sites[wake->stack].node);
+    for (uint32_t node = steps->sites[step->stack].node; node;
+         node = steps->sites[g_array_index(steps->stacks, ProfileStack, node).callers].node) {
+        const ProfileFrame *frame = frame_at(steps, node);
+        if (profile_location(steps->names, frame->location)->function_start ==
+            profile_location(steps->names, unlock->location)->function_start)
+            return frame->line <= unlock->line;
+    }
+    return false;
+}
+
+/* Only the last reader to leave wakes a writer, and it may have come at any time. */
+static int64_t reader_came_ns(const Steps *steps, const Step *wake, int64_t since_ns)
+{
+    for (const Step *step = wake;
+         step-- > step_thread(steps, wake)->first && step_end_ns(step) > since_ns;)
+        if (step->kind == WAIT_OTHER_RWLOCK || !leads_to(steps, step, wake))
+            return MAX(since_ns, step->state == STATE_CPU ? step->start_ns : step_end_ns(step));
+    return since_ns;
+}
+
 static void add_released(const Steps *steps, const Queue *queue, GArray *holds)
 {
     g_autoptr(GHashTable) last_waits = g_hash_table_new(NULL, NULL);
-    int64_t previous_ns = INT64_MIN;
+    int64_t previous_ns = INT64_MIN, readers_awaited_ns = INT64_MIN;
     for (unsigned i = 0, seen = 0; i < queue->wakes->len; i++) {
         const Step *wake = nth(queue->wakes, i);
         int64_t marked_ns = wake->start_ns;
@@ -29,6 +60,8 @@ static void add_released(const Steps *steps, const Queue *queue, GArray *holds)
              seen++) {
             Step *wait = queue->waits->pdata[seen];
             marked_ns = MIN(marked_ns, wait->start_ns);
+            if (wait->futex && futex_may_await_readers(&wait->futex->call, wait->kind))
+                readers_awaited_ns = MAX(readers_awaited_ns, step_resumed_ns(wait));
             g_hash_table_insert(last_waits, GUINT_TO_POINTER(wait->thread), wait);
         }
         const Step *own = g_hash_table_lookup(last_waits, GUINT_TO_POINTER(wake->thread));
@@ -37,8 +70,10 @@ static void add_released(const Steps *steps, const Queue *queue, GArray *holds)
         /* The wait that marked it may have been left out. */
         if (step_stands_for(wake) > 1 || (queue->is_thinned && marked_ns >= wake->start_ns))
             marked_ns = previous_ns;
-        add_hold(holds, (Hold){MAX(marked_ns, wake->futex->call.since_ns), wake->start_ns,
-                               step_thread(steps, wake), wake});
+        marked_ns = MAX(marked_ns, wake->futex->call.since_ns);
+        if (readers_awaited_ns >= wake->start_ns)
+            marked_ns = reader_came_ns(steps, wake, marked_ns);
+        add_hold(holds, (Hold){marked_ns, wake->start_ns, step_thread(steps, wake), wake});
         previous_ns = wake->start_ns;
     }
 }
@@ -90,7 +125,7 @@ static void add_heir(const Steps *steps, const Queue *queue, GArray *holds)
         if (step_end_ns(wait) >= wake_ns && (!heir || step_end_ns(wait) < step_end_ns(heir)))
             heir = wait;
     }
-    if (!heir || heir->kind == WAIT_RWLOCK || step_end_ns(heir) > wake_ns + MOST_WAKE_DELAY_NS)
+    if (!heir || wait_is_for_rwlock(heir->kind) || step_end_ns(heir) > wake_ns + MOST_WAKE_DELAY_NS)
         return;
     for (; i < queue->waits->len; i++)
         if (nth(queue->waits, i)->thread == heir->thread)

@@ -8,6 +8,7 @@
 enum {
     CONTENDED = 2,
     RWLOCK_PHASE_OFFSET = 8, /* the writers' futex follows it */
+    RWLOCK_READ_PHASE = 2,   /* with the flag that says that a thread waits */
     RWLOCK_MOST_PHASE = 3,
 };
 
@@ -19,6 +20,7 @@ static const struct {
     [WAIT_LIBC_LOCK] = {"libc_lock", "lock of libc"},
     [WAIT_MUTEX] = {"mutex", "mutex"},
     [WAIT_RWLOCK] = {"rwlock", "read-write lock"},
+    [WAIT_OTHER_RWLOCK] = {"rwlock", "read-write lock"},
     [WAIT_LOCK] = {"lock", "lock"},
     [WAIT_CONDITION] = {"condition", "condition variables"},
     [WAIT_SEMAPHORE] = {"semaphore", "semaphores"},
@@ -40,8 +42,9 @@ static const char *const user_patterns[WAIT_KIND_COUNT] = {
     [WAIT_LIBC_LOCK] = LIBC "lll_lock_wait_private",
     [WAIT_MUTEX] = LIBC "(pthread_mutex_(cond_|timed|clock)?lock\\w*|mtx_(timed)?lock)",
     [WAIT_RWLOCK] = LIBC "pthread_rwlock_(timed|clock)?(rd|wr)lock\\w*",
-    [WAIT_LOCK] = RUST "(Mutex|RwLock)::(lock|read|write)_contended|"
-                       "parking_lot::\\w+::Raw(Mutex|RwLock)::lock\\w*_slow|"
+    [WAIT_OTHER_RWLOCK] = RUST "RwLock::(read|write)_contended|"
+                               "parking_lot::\\w+::RawRwLock::lock\\w*_slow",
+    [WAIT_LOCK] = RUST "Mutex::lock_contended|parking_lot::\\w+::RawMutex::lock\\w*_slow|"
                        "GOMP_critical\\w*_start|omp_set_(nest_)?lock|g_mutex_lock(_slowpath)?",
     [WAIT_CONDITION] = LIBC "(pthread_cond_\\w*wait\\w*|cnd_(timed)?wait)|"
                             "std::condition_variable::wait|" RUST "Condvar::wait\\w*",
@@ -172,6 +175,12 @@ WaitKind wait_kind_of(WaitSigns signs, const FutexCall *futex)
         return kind_of_futex(signs, futex);
     return signs.by_kernel && signs.by_kernel != WAIT_FUTEX ? signs.by_kernel
                                                             : signs.by_user ?: signs.by_kernel;
+}
+
+bool futex_may_await_readers(const FutexCall *futex, WaitKind kind)
+{
+    return kind == WAIT_OTHER_RWLOCK ||
+           (kind == WAIT_RWLOCK && futex->expected == RWLOCK_READ_PHASE);
 }
 
 uint64_t futex_lock_address(const FutexCall *futex, WaitKind kind)

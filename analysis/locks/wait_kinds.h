@@ -5,10 +5,11 @@
 
 typedef enum {
     WAIT_OTHER,
-    WAIT_LIBC_LOCK, /* such as malloc's or a FILE's */
-    WAIT_MUTEX,     /* glibc's, which knows its owner */
-    WAIT_RWLOCK,    /* glibc's, which has several futexes */
-    WAIT_LOCK,      /* any other, such as Rust's */
+    WAIT_LIBC_LOCK,    /* such as malloc's or a FILE's */
+    WAIT_MUTEX,        /* glibc's, which knows its owner */
+    WAIT_RWLOCK,       /* glibc's, which has several futexes */
+    WAIT_OTHER_RWLOCK, /* such as Rust's */
+    WAIT_LOCK,         /* any other */
     WAIT_CONDITION,
     WAIT_SEMAPHORE,
     WAIT_BARRIER,
@@ -26,6 +27,11 @@ typedef enum {
 static inline bool wait_is_for_lock(WaitKind kind)
 {
     return kind >= WAIT_LIBC_LOCK && kind <= WAIT_LOCK;
+}
+
+static inline bool wait_is_for_rwlock(WaitKind kind)
+{
+    return kind == WAIT_RWLOCK || kind == WAIT_OTHER_RWLOCK;
 }
 
 static inline bool wait_is_for_io(WaitKind kind)
@@ -56,6 +62,9 @@ bool futex_expects_contention(const FutexCall *futex);
 
 /* Whether it is how glibc waits for a mutex, when it has no time limit or inherits priority. */
 bool futex_is_patient(const FutexCall *futex);
+
+/* Whether what such a wait is for may be that the last of several readers leaves. */
+bool futex_may_await_readers(const FutexCall *futex, WaitKind kind);
 
 /* The address of the lock that has this futex. */
 uint64_t futex_lock_address(const FutexCall *futex, WaitKind kind);

@@ -3,14 +3,14 @@ import re
 
 import pytest
 
-from explained import WITHOUT_DEBUG_FILES, costs
+from explained import WITHOUT_DEBUG_FILES, costs, findings
 from harness import build, profctl, record, refusal
 from recorded import ready
 from waiting import (SORTS, at, check_sort, locks, main_lock, near, record_waits,
                      recorded_modes)
 
 MODES = [sort[0] for sort in SORTS] + ["two_holders", "compute", "guard", "timed_out", "many",
-                                       "idle", "alone"]
+                                       "idle", "alone", "readers", "processes"]
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +71,22 @@ def test_a_standard_guard_unlocks_for_its_function(waits):
 def test_what_a_holder_does_outside_the_lock_is_not_held_against_it(waits, mode):
     meanwhile = main_lock(waits.db, "--comm", mode)["meanwhile"]
     assert meanwhile and at("outside any lock") not in [line["line"] for line in meanwhile]
+
+
+def test_the_last_reader_to_leave_is_not_blamed_for_the_time_before_it_came(waits):
+    lock = main_lock(waits.db, "--comm", "readers")
+    holders = {line["function"]: line["weight_ns"] for line in lock["holders"]}
+    assert lock["waited_ns"] == near(waits.truth["readers.waited"])
+    assert 0 < holders["read_late"] < waits.truth["readers.late"] * 1e9 + 0.05 * lock["waited_ns"]
+    assert lock["unknown_ns"] > 0
+
+
+def test_a_holder_in_another_process_is_said_to_be_unknown(waits):
+    lock = main_lock(waits.db, "--comm", "processes")
+    assert lock["waited_ns"] == near(waits.truth["processes.waited"]) and lock["holders"] == []
+    assert "(unknown)" in profctl("locks", "--db", waits.db, "--comm", "processes").stdout
+    found = findings(waits.db, "--comm", "processes")
+    assert "unknown" in found["lock_contention"]["evidence"] and "sleep_under_lock" not in found
 
 
 def test_a_holder_that_computes_is_not_asleep(waits):

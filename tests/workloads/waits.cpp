@@ -16,6 +16,7 @@
 #include <shared_mutex>
 #include <string>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -218,6 +219,42 @@ KEPT void read_or_write(bool writes)
 	CALL(shared_mutex.unlock()); // shared unlocks
 }
 
+static sem_t joined;
+
+// It has the lock first, and leaves once the second reader has come.
+KEPT void read_long()
+{
+	std::shared_lock<std::shared_mutex> lock(shared_mutex);
+	sem_post(&taken);
+	usleep(20000);
+	sem_post(&given_back);
+	sem_wait(&joined);
+}
+
+KEPT void read_late()
+{
+	static double held;
+	double came = wall_now();
+	shared_mutex.lock_shared();
+	sem_post(&joined);
+	usleep(2000);
+	CALL(shared_mutex.unlock_shared());
+	tell("late", held += wall_now() - came);
+}
+
+static void overlap_readers(int role)
+{
+	if (role == 0) {
+		read_long();
+	} else if (role == 1) {
+		sem_wait(&given_back);
+		CALL(read_late());
+	} else {
+		sem_wait(&taken);
+		TIMED(std::lock_guard<std::shared_mutex> guard(shared_mutex));
+	}
+}
+
 KEPT void hold_stream()
 {
 	flockfile(stderr);
@@ -263,6 +300,27 @@ KEPT void use_bare_futex()
 	usleep(3000);
 	bare_word = 0;
 	CALL(syscall(SYS_futex, &bare_word, FUTEX_WAKE_PRIVATE, 1)); // bare unlocks
+}
+
+static void share_between_processes()
+{
+	auto *mutex =
+	    (pthread_mutex_t *)mmap(nullptr, sizeof(pthread_mutex_t), PROT_WRITE | PROT_READ,
+				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	pthread_mutexattr_t attributes;
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+	pthread_mutex_init(mutex, &attributes);
+	pthread_mutex_lock(mutex);
+	if (!fork()) {
+		TIMED(pthread_mutex_lock(mutex));
+		return;
+	}
+	prctl(PR_SET_NAME, "holder");
+	usleep(300000);
+	pthread_mutex_unlock(mutex);
+	wait(nullptr);
+	_exit(0);
 }
 
 static void use_many()
@@ -369,19 +427,31 @@ static void write_file(bool syncs)
 	}
 }
 
-// Tells the kernel's own count of the time that its threads waited for a CPU.
-static void crowd(int threads)
+static void stay_on_one_cpu()
 {
 	cpu_set_t one;
 	CPU_ZERO(&one);
 	CPU_SET(sched_getcpu(), &one);
 	sched_setaffinity(0, sizeof one, &one);
+}
+
+// The kernel's own count of the time that this thread waited for a CPU.
+static long runnable_ns()
+{
+	long delay_ns;
+	FILE *file = fopen("/proc/thread-self/schedstat", "r");
+	if (fscanf(file, "%*d %ld", &delay_ns) != 1)
+		abort();
+	fclose(file);
+	return delay_ns;
+}
+
+static void crowd(int threads)
+{
+	stay_on_one_cpu();
 	in_threads(threads, [](int) {
 		BURN(0.06); // crowds
-		long delay_ns = 0;
-		FILE *file = fopen("/proc/thread-self/schedstat", "r");
-		if (fscanf(file, "%*d %ld", &delay_ns) == 1)
-			waited_ns += delay_ns;
+		waited_ns += runnable_ns();
 	});
 }
 
@@ -396,16 +466,43 @@ static void allocate_beside_idlers()
 		}
 }
 
+// Its threads block only for the lock, so it tells the time in which they were neither running nor
+// ready to.
 static void hammer()
 {
 	in_threads(8, [](int role) {
+		auto blocked_ns = [] {
+			return (wall_now() - seconds(CLOCK_THREAD_CPUTIME_ID)) * 1e9 -
+			       runnable_ns();
+		};
+		double before_ns = blocked_ns();
 		for (double end = wall_now() + 2; wall_now() < end;) {
-			TIMED(pthread_mutex_lock(&table_mutex));
+			pthread_mutex_lock(&table_mutex);
 			if (role % 2)
 				sched_yield();
 			CALL(pthread_mutex_unlock(&table_mutex)); // hammer unlocks
 		}
+		waited_ns += blocked_ns() - before_ns;
 	});
+}
+
+KEPT void hold_briefly()
+{
+	pthread_mutex_lock(&table_mutex);
+	sem_post(&taken);
+	while (table_mutex.__data.__lock != 2)
+		sched_yield();
+	CALL(pthread_mutex_unlock(&table_mutex)); // brisk unlocks
+}
+
+// More waits than a recording keeps. With SCHED_FIFO, each turn has exactly one for the lock.
+static void take_brisk_turns()
+{
+	const int turns = 100000;
+	stay_on_one_cpu();
+	take_turns(
+	    turns, [](int) { hold_briefly(); }, look_up);
+	tell("turns", turns);
 }
 
 static const std::map<std::string, void (*)()> modes = {
@@ -446,7 +543,13 @@ static const std::map<std::string, void (*)()> modes = {
 		 15, [](int) { hold_timed(); }, [] { ask_timed(8); });
      }},
     {"shared",
-     [] { in_threads(4, [](int role) { repeat(1, 25, [=] { read_or_write(role % 2); }); }); }},
+     [] { in_threads(4, [](int role) { repeat(1, 25, [=] { read_or_write(role > 0); }); }); }},
+    {"readers",
+     [] {
+	     for (int i = 0; i < 12; i++)
+		     in_threads(3, overlap_readers);
+     }},
+    {"processes", share_between_processes},
     {"stream",
      [] {
 	     take_turns(
@@ -472,11 +575,13 @@ static const std::map<std::string, void (*)()> modes = {
     {"no_crowd", [] { crowd(1); }},
     {"allocate", allocate_beside_idlers},
     {"hammer", hammer},
+    {"brisk", take_brisk_turns},
 };
 
 int main(int, char **argv)
 {
 	sem_init(&taken, 0, 0);
+	sem_init(&joined, 0, 0);
 	sem_init(&given_back, 0, 0);
 	while ((mode = *++argv)) {
 		if (fork())
