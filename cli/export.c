@@ -19,7 +19,8 @@ typedef struct {
 } Format;
 
 static const Format formats[] = {
-    {"html", export_html, 0, "A report in one file: findings, flame graph, table, source"},
+    {"html", export_html, OVER_TIME,
+     "A report in one file: findings, timeline, flame graph, source"},
     {"svg", export_svg, 0, "A flame graph as an image"},
     {"folded", export_folded, 0, "One line a stack, for flamegraph.pl and speedscope"},
     {"pprof", export_pprof, IS_BINARY,

@@ -6,6 +6,7 @@
 #include "cli/explanation.h"
 #include "cli/export/gzip.h"
 #include "cli/export/html/assets.h"
+#include "cli/export/html/lanes.h"
 #include "cli/export/html/sources.h"
 #include "cli/export/html/stacks.h"
 #include "cli/export/picture.h"
@@ -21,55 +22,80 @@ static json_t *printable_json(const char *bytes)
     return json_text(text);
 }
 
-/* By number, with null for those that have no samples. */
-static json_t *functions_json(const FunctionTable *table)
+static json_t *function_json(const HtmlViews *views, uint32_t number)
+{
+    const FunctionTable *table = views->whole->functions;
+    const Function *function = &table->functions[number];
+    json_t *others = json_array();
+    for (unsigned i = 1; i < views->count; i++) {
+        const Cost *cost = &views->list[i].functions->functions[number].cost;
+        json_array_append_new(others,
+                              json_pack("[III]", (json_int_t)cost->total_ns,
+                                        (json_int_t)cost->own_ns, (json_int_t)cost->self_ns));
+    }
+    const Cost *cost = &views->list[0].functions->functions[number].cost;
+    return json_pack(
+        "{so so so si sI sI sI so}", "name", printable_json(function_table_name(table, number)),
+        "full", printable_json(function->function), "module", printable_json(function->module),
+        "kind", picture_code_kind(function), "total", (json_int_t)cost->total_ns, "own",
+        (json_int_t)cost->own_ns, "self", (json_int_t)cost->self_ns, "others", others);
+}
+
+/* By number, with null for those that have no samples. `others` are the views after the first. */
+static json_t *functions_json(const HtmlViews *views)
+{
+    const FunctionTable *table = views->whole->functions;
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < table->count; i++)
+        json_array_append_new(list, table->functions[i].cost.total_ns ? function_json(views, i)
+                                                                      : json_null());
+    return list;
+}
+
+static json_t *views_json(const HtmlViews *views)
 {
     json_t *list = json_array();
-    for (uint32_t i = 0; i < table->count; i++) {
-        const Function *function = &table->functions[i];
-        const Cost *cost = &function->cost;
-        json_array_append_new(list, !cost->total_ns
-                                        ? json_null()
-                                        : json_pack("{so so so si sI sI sI}", "name",
-                                                    printable_json(function_table_name(table, i)),
-                                                    "full", printable_json(function->function),
-                                                    "module", printable_json(function->module),
-                                                    "kind", picture_code_kind(function), "total",
-                                                    (json_int_t)cost->total_ns, "own",
-                                                    (json_int_t)cost->own_ns, "self",
-                                                    (json_int_t)cost->self_ns));
+    for (const HtmlView *view = views->list; view < views->list + views->count; view++) {
+        g_auto(GStrv) lines = picture_caption(&view->selection, views->count > 1);
+        json_t *caption = json_array();
+        for (char **line = lines; *line; line++)
+            json_array_append_new(caption, json_text(*line));
+        json_array_append_new(list, json_pack("{si sI so}", "states", view->selection.states,
+                                              "total", (json_int_t)view->selection.tree->weight_ns,
+                                              "caption", caption));
     }
     return list;
 }
 
-static json_t *about_json(const Selection *selection)
+/* `problem` may be NULL. */
+static json_t *about_json(const Selection *selection, const GError *problem)
 {
     const Recording *recording = selection_recording(selection);
-    g_auto(GStrv) lines = picture_caption(selection);
-    json_t *caption = json_array();
-    for (char **line = lines; *line; line++)
-        json_array_append_new(caption, json_text(*line));
-    return json_pack("{so sI sb ss ss}", "caption", caption, "startMs",
+    return json_pack("{sI sb ss ss so}", "startMs",
                      (json_int_t)(selection->profile->covered.start_ns / NS_PER_MS), "countsTime",
                      recording_counts_time(recording), "noun", weight_noun(recording), "version",
-                     PROFD_VERSION);
+                     PROFD_VERSION, "problem", printable_json(problem ? problem->message : NULL));
 }
 
 static GString *gather_data(const Selection *selection, const SelectionOptions *options)
 {
     const char *const *directories = (const char *const *)options->source_directories;
-    g_autoptr(FunctionTable) table = function_table_new(selection->tree);
+    g_autoptr(HtmlViews) views = html_views_new(selection);
+    g_autoptr(Timeline) timeline = html_timeline_new(selection);
+    g_autoptr(GError) problem = NULL;
+    if (!timeline_read_silences(timeline, &problem))
+        g_prefix_error(&problem, "The timeline may show as idle where profd was not running: ");
     g_autoptr(GPtrArray) findings = explanation_find(selection, directories);
-    g_autoptr(json_t) profile =
-        json_pack("{so so so so}", "about", about_json(selection), "functions",
-                  functions_json(table), "files", html_sources(selection, table, directories),
-                  "findings", explanation_json(selection->profile, findings));
+    g_autoptr(json_t) profile = json_pack(
+        "{so so so so so so}", "about", about_json(selection, problem), "views", views_json(views),
+        "functions", functions_json(views), "files", html_sources(views, directories), "findings",
+        explanation_json(selection->profile, findings), "timeline", html_lanes(timeline));
     g_autofree char *text = json_dumps(profile, JSON_COMPACT);
 
     GString *data = g_string_new("{\"profile\":");
     g_string_append(data, text);
     g_string_append(data, ",\"stacks\":");
-    html_stacks_append(data, table);
+    html_stacks_append(data, views->whole, timeline);
     return g_string_append_c(data, '}');
 }
 

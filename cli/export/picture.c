@@ -24,13 +24,14 @@ char *picture_title(const Selection *selection)
     return text_fit(title, MOST_TITLE_WIDTH, CUT_END);
 }
 
-GStrv picture_caption(const Selection *selection)
+GStrv picture_caption(const Selection *selection, bool shows_waits)
 {
     g_autofree char *figures = selection_figures(selection);
     g_autoptr(Sheet) sheet = sheet_new(SCREEN_ENDLESS);
     sheet->screen.colour = false;
     describe_selection(&sheet->screen, selection, "", figures);
-    describe_waiting(&sheet->screen, selection);
+    if (!shows_waits)
+        describe_waiting(&sheet->screen, selection);
     fflush(sheet->screen.stream);
     g_autoptr(GString) text = g_string_new(sheet->text);
     g_string_replace(text, "   ", " · ", 0);

@@ -19,8 +19,9 @@ CodeKind picture_code_kind(const Function *function);
 /* The command, or else what stands for it. Printable. */
 char *picture_title(const Selection *selection);
 
-/* Printable lines: which samples these are, and then any warnings about them. */
-GStrv picture_caption(const Selection *selection);
+/* Printable lines: which samples these are, and then any warnings about them. One is that the
+ * threads mostly waited, unless the picture shows that itself. */
+GStrv picture_caption(const Selection *selection, bool shows_waits);
 
 /* Any bytes as text for XML or HTML. */
 char *picture_escape(const char *bytes);

@@ -132,7 +132,7 @@ void export_svg(const Selection *selection, const SelectionOptions *options G_GN
     Drawing drawing = {.recording = selection_recording(selection), .tree = tree, .boxes = boxes};
     draw_boxes(&drawing);
 
-    g_auto(GStrv) lines = picture_caption(selection);
+    g_auto(GStrv) lines = picture_caption(selection, false);
     unsigned y = 0;
     for (char **line = lines; *line; line++)
         y = append_caption(caption, y, *line);

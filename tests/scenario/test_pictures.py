@@ -4,6 +4,7 @@ import collections
 import gzip
 import hashlib
 import html.parser
+import itertools
 import json
 from xml.etree import ElementTree
 
@@ -40,10 +41,11 @@ class Page(html.parser.HTMLParser):
     def stacks(self):
         """Each stack's weight, by the numbers of its functions from the outermost."""
         columns, path = self.data["stacks"], []
-        for function, rise, weight in zip(columns["function"], columns["rise"], columns["self"]):
+        weights = iter(columns["weight"])
+        for site, rise, cells in zip(columns["site"], columns["rise"], columns["cells"]):
             del path[len(path) - rise:]
-            path.append(function)
-            if weight:
+            path.append(columns["function"][site])
+            if weight := sum(itertools.islice(weights, cells)):
                 yield tuple(path[1:]), weight
 
 

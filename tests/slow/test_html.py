@@ -15,10 +15,10 @@ ROW_HEIGHT = 20
 
 
 class Report:
-    def __init__(self, driver, db, folder):
+    def __init__(self, driver, db, folder, *options):
         self.driver = driver
-        self.expected = json.loads(profctl("report", "--db", db, "--json").stdout)
-        profctl("export", "--db", db, "--format", "html", "-o", folder / "report.html")
+        self.expected = json.loads(profctl("report", "--db", db, "--json", *options).stdout)
+        profctl("export", "--db", db, "--format", "html", "-o", folder / "report.html", *options)
         browser.open_report(driver, folder / "report.html")
 
     def find(self, selector):
@@ -35,8 +35,9 @@ class Report:
         ActionChains(self.driver).send_keys(*keys).perform()
 
     def point(self, share, row):
-        """At that share of the graph's width."""
+        """At that share of the graph's width. Offsets are from the middle of what is in sight."""
         canvas = self.find("canvas")
+        self.driver.execute_script("arguments[0].scrollIntoView({block: 'nearest'})", canvas)
         return ActionChains(self.driver, duration=0).move_to_element_with_offset(
             canvas, (share - 0.5) * canvas.size["width"],
             (row + 0.5) * ROW_HEIGHT - canvas.size["height"] / 2)
@@ -56,6 +57,23 @@ class Report:
     def shown_share(self, selector):
         return pytest.approx(float(re.search(r"([\d.]+)%", self.text(selector))[1]), abs=0.0501)
 
+    def drag(self, start, end):
+        """Between these shares of the timeline's width."""
+        chart = self.find(".chart")
+        start_x, end_x = ((share - 0.5) * chart.size["width"] for share in (start, end))
+        (ActionChains(self.driver, duration=0).move_to_element_with_offset(chart, start_x, 0)
+         .click_and_hold().move_to_element_with_offset(chart, end_x, 0).release().perform())
+
+    def range_seconds(self):
+        return list(map(float, re.match(r"(\S+) s to (\S+) s", self.text("#range")).groups()))
+
+    def totals(self):
+        """The table's percentages, by function."""
+        return {row[3]: float(row[0].strip("<%")) for row in self.cells("#functions tbody tr")}
+
+    def switch_to(self, name):
+        self.driver.find_element(By.XPATH, f"//*[@id='views']/button[text()='{name}']").click()
+
     def picture(self):
         return self.driver.execute_script("return document.querySelector('canvas').toDataURL()")
 
@@ -74,7 +92,7 @@ def store(tmp_path_factory):
 @pytest.fixture
 def open_report(driver, tmp_path):
     """The page must raise no error, break no rule of its policy and fetch nothing."""
-    yield lambda db: Report(driver, db, tmp_path)
+    yield lambda db, *options: Report(driver, db, tmp_path, *options)
     assert driver.get_log("browser") == []
     assert driver.execute_script("return performance.getEntriesByType('resource')") == []
 
@@ -204,4 +222,89 @@ def test_events_are_counted_and_never_timed(open_report, db):
             "bytearray(200_000_000)")
     report = open_report(db)
     assert f"({report.expected['weight_events']:,} page faults)" in report.text("#frame")
-    assert not re.search(r"\d (ms|s|CPU)\b", report.find("body").text)
+    beside_the_axis = report.find("body").text.replace(report.find(".axis").text, "", 1)
+    assert not re.search(r"\d (ms|s|CPU)\b", beside_the_axis)
+
+
+@pytest.fixture(scope="module")
+def phases(tmp_path_factory):
+    db = tmp_path_factory.mktemp("phases") / "profd.db"
+    profctl("record", "--db", db, "--off-cpu", "--freq", 2000, "--", "chrt", "--fifo", 1,
+            harness.build("phases.c"))
+    return db
+
+
+def share_between(db, function, start_ns, end_ns):
+    return harness.value(db, """
+        WITH inside AS (SELECT stack_id FROM stack_frames WHERE function = ?)
+        SELECT 100 * total(weight_ns * (stack_id IN inside)) / total(weight_ns) FROM samples
+        WHERE state = 'cpu' AND time_ns >= ? AND time_ns < ?""", function, start_ns, end_ns)
+
+
+def test_a_drag_leaves_the_samples_of_its_range_in_the_graph_and_the_table(open_report, phases):
+    report = open_report(phases)
+    whole = report.totals()
+    report.drag(0.9, 0.2)
+    timeline = json.loads(profctl("timeline", "--db", phases, "--json", "--bins", 512).stdout)
+    start_ns, length_ns = timeline["start_ns"], timeline["end_ns"] - timeline["start_ns"]
+    seconds = report.range_seconds()
+    assert seconds == pytest.approx([0.2e-9 * length_ns, 0.9e-9 * length_ns], abs=0.02)
+    expected = share_between(phases, "solve", *(start_ns + round(1e9 * each) for each in seconds))
+    assert report.totals()["solve"] == pytest.approx(expected, abs=0.051)
+    assert expected > whole["solve"] + 5
+    report.find("#search").send_keys("solve")
+    assert expected == report.shown_share("#matches")
+    report.find("#search").send_keys(Keys.BACKSPACE * 5)
+
+    report.drag(0.75, 0.95)
+    report.point(0.05, report.row_of("main") + 1).perform()
+    assert report.text("#tooltip b") == report.text("#source h2") == "solve"
+    assert "assemble" not in report.totals()
+    report.find("#all-time").click()
+    assert report.totals() == whole
+
+
+def test_the_keyboard_moves_and_resizes_a_range_through_an_empty_stretch(open_report, phases):
+    report = open_report(phases)
+    whole = report.totals()
+    report.press("t", Keys.RIGHT)
+    start, tenth = report.range_seconds()
+    assert start == 0 and tenth == pytest.approx(0.3, abs=0.05)
+    assert "solve" not in report.totals()
+    report.press(*[Keys.RIGHT] * 4, Keys.UP)
+    assert report.range_seconds() == pytest.approx([4 * tenth, 6 * tenth])
+    assert report.totals() == {} and "no samples" in report.text("#source")
+    report.press(Keys.DOWN, *[Keys.RIGHT] * 4)
+    assert report.range_seconds() == pytest.approx([8 * tenth, 9 * tenth])
+    assert "solve" in report.totals() and "assemble" not in report.totals()
+    report.press(Keys.ESCAPE)
+    assert report.totals() == whole
+
+
+@pytest.mark.parametrize("button", ["CPU", "Blocked", "All"])
+def test_each_button_gives_the_report_of_its_state(open_report, phases, button):
+    report = open_report(phases)
+    report.switch_to(button)
+    report.expected = json.loads(
+        profctl("report", "--db", phases, "--json", "--state", button.lower()).stdout)
+    report.press("i", "f", Keys.DOWN)
+    hottest = max(report.expected["rows"], key=lambda row: row["self_ns"])["name"]
+    assert report.text("#frame").startswith(f"{hottest}: ")
+    assert report.share(hottest, "self_ns") == report.shown_share("#frame")
+    assert report.totals()[hottest] == pytest.approx(report.share(hottest), abs=0.051)
+
+
+def test_a_range_cuts_a_wait_and_stays_through_a_switch(open_report, phases):
+    report = open_report(phases, "--state", "all")
+    assert report.text("#views [aria-pressed=true]").startswith("All")
+    report.drag(0.45, 0.55)
+    report.switch_to("Blocked")
+    start, end = report.range_seconds()
+    length = f"{1000 * (end - start):.0f} ms"
+    assert report.text("#range").endswith(f"{length} blocked in {length}, 100%")
+    ((_, _, _, code),) = report.cells("#source .target")
+    assert report.text("#source h2") == "main" and "sleep(1)" in code
+
+
+def test_a_recording_without_waits_has_no_switch(report):
+    assert report.find(".chart").is_displayed() and report.text("#views") == ""

@@ -37,15 +37,39 @@ EMBED_SCRIPT(flame);
 EMBED_SCRIPT(table);
 EMBED_SCRIPT(source);
 EMBED_SCRIPT(findings);
+EMBED_SCRIPT(costs);
+EMBED_SCRIPT(clock);
+EMBED_SCRIPT(plot);
+EMBED_SCRIPT(lanes);
+EMBED_SCRIPT(timeline);
 EMBED_SCRIPT(main);
 
 HtmlAssets html_assets(void)
 {
-    static const char *const scripts[] = {
-        prism_core,          prism_clike,        prism_c,       prism_cpp,
-        prism_objectivec,    prism_fortran,      prism_go,      prism_rust,
-        dom_script,          format_script,      stacks_script, highlight_script,
-        flame_layout_script, flame_paint_script, flame_script,  table_script,
-        source_script,       findings_script,    main_script,   NULL};
+    static const char *const scripts[] = {prism_core,
+                                          prism_clike,
+                                          prism_c,
+                                          prism_cpp,
+                                          prism_objectivec,
+                                          prism_fortran,
+                                          prism_go,
+                                          prism_rust,
+                                          dom_script,
+                                          format_script,
+                                          stacks_script,
+                                          highlight_script,
+                                          flame_layout_script,
+                                          flame_paint_script,
+                                          flame_script,
+                                          table_script,
+                                          source_script,
+                                          findings_script,
+                                          costs_script,
+                                          clock_script,
+                                          plot_script,
+                                          lanes_script,
+                                          timeline_script,
+                                          main_script,
+                                          NULL};
     return (HtmlAssets){html_page, html_style, scripts, prism_licence};
 }

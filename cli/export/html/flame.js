@@ -1,5 +1,5 @@
 /* The flame graph's state, and what the pointer and the keys do to it. Callers are above. */
-/* global query, make, ROW_HEIGHT, layOutFlame, paintFlame */
+/* global query, make, showTooltip, ROW_HEIGHT, layOutFlame, paintFlame */
 /* exported FlameGraph */
 
 const ROWS_AHEAD = 60;
@@ -12,7 +12,7 @@ class FlameGraph {
   constructor(stacks, weights, onOpen) {
     Object.assign(this, { stacks, weights, onOpen, test: null });
     this.scroller = query("#scroller");
-    this.canvas = query("canvas");
+    this.canvas = query("#scroller canvas");
     this.roots = { topDown: stacks.topDown(), inverted: stacks.inverted() };
     this.fitWindow();
     this.invert(false);
@@ -34,6 +34,23 @@ class FlameGraph {
     const most = Math.floor(innerHeight * MOST_SHARE_OF_WINDOW / ROW_HEIGHT);
     const rows = layOutFlame(this.roots.topDown, this.scroller.clientWidth / SLIVER_WIDTH, most).length;
     this.scroller.style.height = `${Math.max(rows, LEAST_ROWS) * ROW_HEIGHT}px`;
+  }
+
+  /* After the stacks were weighed anew. The zoom stays as far as its path has time. */
+  reload() {
+    const path = [];
+    for (let frame = this.zoomed; frame.parent; frame = frame.parent)
+      path.unshift(frame.function);
+    this.roots = { topDown: this.stacks.topDown(), inverted: this.stacks.inverted() };
+    let frame = this.isInverted ? this.roots.inverted : this.roots.topDown;
+    for (const wanted of path) {
+      const child = frame.children.find(each => each.function === wanted);
+      if (!child)
+        break;
+      frame = child;
+    }
+    this.zoomed = frame;
+    this.moveTo(frame);
   }
 
   invert(isInverted) {
@@ -90,19 +107,14 @@ class FlameGraph {
 
   hover(event) {
     const frame = this.frameAt(event);
-    const tooltip = query("#tooltip");
-    tooltip.hidden = !frame;
+    query("#tooltip").hidden = !frame;
     this.canvas.style.cursor = frame ? "pointer" : "";
     if (!frame)
       return;
     const { name, binary, places } = frame.function;
     const origin = [frame.inlined && "inlined", places.length && places[0].file.name, binary];
-    tooltip.replaceChildren(make("b", "", name), make("p", "", this.weights.both(frame.total)),
+    showTooltip(event, make("b", "", name), make("p", "", this.weights.both(frame.total)),
       make("p", "faint", origin.filter(Boolean).join(" · ")));
-    const room = document.documentElement.clientWidth - tooltip.offsetWidth - 8;
-    const below = event.clientY + 18 + tooltip.offsetHeight < innerHeight;
-    tooltip.style.left = `${Math.min(event.clientX + 12, room)}px`;
-    tooltip.style.top = `${event.clientY + (below ? 18 : -8 - tooltip.offsetHeight)}px`;
   }
 
   framesInRow(depth) {

@@ -25,7 +25,7 @@ function linesOf({ file, first, last }) {
     if (wanted.length)
       highlightLines(wanted.join("\n"), file.path).forEach((code, i) => lineAt(start + from + i).code = code);
   }
-  for (const [number, total, own, self, notes] of file.lines) {
+  for (const { number, total, own, self, notes } of file.lines) {
     if (lines.has(number) || (number >= first && number <= last))
       Object.assign(lineAt(number), { total, own, self, notes });
   }
@@ -56,6 +56,10 @@ class SourcePane {
     const row = scrolls.querySelector(".target");
     if (row)
       scrolls.scrollTop = row.offsetTop - (LINES_ABOVE_TARGET + 1) * row.offsetHeight;
+  }
+
+  clear(text) {
+    this.pane.replaceChildren(make("div", "bar faint", text));
   }
 
   callerLink(caller, text) {

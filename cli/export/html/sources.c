@@ -23,9 +23,9 @@ typedef struct {
 } SampledFile;
 
 typedef struct {
-    const Selection *selection;
+    const HtmlViews *views;
     const char *const *directories;
-    const Callees *callees;
+    Callees *callees[MOST_VIEWS];
     GHashTable *names;
     size_t text_bytes;
 } Gathering;
@@ -104,11 +104,11 @@ static void add_note(json_t *notes, const char *text, int64_t weight_ns, const C
         json_array_append_new(notes, json_pack("[oI]", json_text(text), (json_int_t)weight_ns));
 }
 
-static json_t *line_json(const Gathering *gathering, const Source *source, const BreakdownRow *row)
+static json_t *cost_json(const Callees *all_callees, const Source *source, const BreakdownRow *row)
 {
     const Cost *cost = &row->cost;
     json_t *notes = json_array();
-    g_autoptr(GArray) callees = callees_of(gathering->callees, row);
+    g_autoptr(GArray) callees = callees_of(all_callees, row);
     for (unsigned i = 0; i < MIN(callees->len, MOST_CALLEES); i++) {
         const Callee *callee = &g_array_index(callees, Callee, i);
         bool inserted = callee_is_inserted(callee, source_line(source, row->place.line));
@@ -120,8 +120,26 @@ static json_t *line_json(const Gathering *gathering, const Source *source, const
     add_note(notes, "epilogue", cost->epilogue_ns - cost->epilogue_skid_ns, cost);
     add_note(notes, "return", cost->return_ns, cost);
     add_note(notes, "skid", cost->prologue_skid_ns + cost->epilogue_skid_ns, cost);
-    return json_pack("[IIIIo]", (json_int_t)row->place.line, (json_int_t)cost->total_ns,
-                     (json_int_t)cost->own_ns, (json_int_t)cost->self_ns, notes);
+    return json_pack("[IIIo]", (json_int_t)cost->total_ns, (json_int_t)cost->own_ns,
+                     (json_int_t)cost->self_ns, notes);
+}
+
+static json_t *line_json(const Gathering *gathering, const Source *source, const BreakdownRow *row)
+{
+    const HtmlViews *views = gathering->views;
+    uint32_t number = breakdown_index(views->whole->lines, row);
+    json_t *line = json_pack("[I]", (json_int_t)row->place.line), *others = json_array();
+    for (unsigned i = 0; i < views->count; i++) {
+        g_autoptr(json_t) cost =
+            cost_json(gathering->callees[i], source, breakdown_row(views->list[i].lines, number));
+        if (i)
+            json_array_append(others, cost);
+        else
+            json_array_extend(line, cost);
+    }
+    json_array_append_new(line, json_integer(number));
+    json_array_append_new(line, others);
+    return line;
 }
 
 static void choose(bool *chosen, const Source *source, int64_t first, int64_t last)
@@ -192,8 +210,8 @@ static json_t *file_json(Gathering *gathering, const SampledFile *file)
 {
     const char *path = file->subject.file;
     g_autoptr(GError) problem = NULL;
-    g_autoptr(Source) source = source_find(path, selection_recording(gathering->selection)->uuid,
-                                           gathering->directories, &problem);
+    const Recording *recording = selection_recording(&gathering->views->whole->selection);
+    g_autoptr(Source) source = source_find(path, recording->uuid, gathering->directories, &problem);
     g_autoptr(GPtrArray) sentences = source_warnings(&file->subject, source, problem);
     json_t *warnings = json_array(), *lines = json_array();
     for (unsigned i = 0; i < sentences->len; i++)
@@ -207,18 +225,20 @@ static json_t *file_json(Gathering *gathering, const SampledFile *file)
                      "excerpts", excerpts);
 }
 
-json_t *html_sources(const Selection *selection, const FunctionTable *table,
-                     const char *const *directories)
+json_t *html_sources(const HtmlViews *views, const char *const *directories)
 {
-    g_autoptr(Breakdown) lines = breakdown_new(selection->tree, GROUP_SOURCE_LINE);
-    g_autoptr(Callees) callees = callees_new(lines, NULL, false);
-    g_autoptr(GHashTable) names = file_names_new(selection->profile);
-    g_autoptr(GHashTable) files = find_files(table, lines);
+    const HtmlView *whole = views->whole;
+    g_autoptr(GHashTable) names = file_names_new(whole->selection.profile);
+    g_autoptr(GHashTable) files = find_files(whole->functions, whole->lines);
     g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_values(files), compare_files);
 
-    Gathering gathering = {selection, directories, callees, names, 0};
+    Gathering gathering = {.views = views, .directories = directories, .names = names};
+    for (unsigned i = 0; i < views->count; i++)
+        gathering.callees[i] = callees_new(views->list[i].lines, NULL, false);
     json_t *list = json_array();
     for (const GList *item = sorted; item; item = item->next)
         json_array_append_new(list, file_json(&gathering, item->data));
+    for (unsigned i = 0; i < views->count; i++)
+        callees_free(gathering.callees[i]);
     return list;
 }

@@ -1,10 +1,12 @@
-/* The call tree, and the frames that the graph draws from it. stacks.h has the layout.
+/* The call tree, and the frames that the graph draws from it. stacks.h and cells.h have the layout.
  *
  * Nodes are numbered in preorder, and those below node i are i + 1 up to end[i]. Node 0 is the root.
  * A frame's children are made when first asked for, since a whole inverted tree can be huge.
  */
 /* exported Stacks */
 
+const FLAG_INLINED = 1;
+const FLAG_OWN = 2;
 const ROOT_FUNCTION = { name: "all", kind: 3, places: [] };
 const LEFT_OUT_FUNCTION = { name: "[small calls]", kind: 3, places: [] };
 
@@ -28,36 +30,60 @@ class Frame {
 
 class Stacks {
   constructor(columns, functions) {
-    const count = columns.function.length;
-    Object.assign(this, { count, functions, numbers: columns.function });
-    Object.assign(this, { inlined: columns.inlined, self: columns.self });
+    const count = columns.site.length;
+    const byNode = values => new Int32Array(count).map((_, node) => values[columns.site[node]]);
+    const flags = byNode(columns.flags);
+    Object.assign(this, { count, functions, columns, numbers: byNode(columns.function) });
+    Object.assign(this, { lines: byNode(columns.line), inlined: flags.map(each => each & FLAG_INLINED) });
+    this.isOwn = flags.map(each => each & FLAG_OWN);
     this.parent = new Int32Array(count);
     this.end = new Int32Array(count).map((_, node) => node + 1);
-    this.total = Float64Array.from(columns.self);
     for (let node = 1; node < count; node++) {
       let parent = node - 1;
       for (let rise = columns.rise[node]; rise > 0; rise--)
         parent = this.parent[parent];
       this.parent[node] = parent;
     }
-    for (let node = count - 1; node > 0; node--) {
-      const parent = this.parent[node];
-      this.total[parent] += this.total[node];
-      this.end[parent] = Math.max(this.end[parent], this.end[node]);
+    for (let node = count - 1; node > 0; node--)
+      this.end[this.parent[node]] = Math.max(this.end[this.parent[node]], this.end[node]);
+  }
+
+  /* Weighs the nodes by a set of states, and by the slices from `first` up to `end`. This voids all frames. */
+  select(states, { first, end }) {
+    const { cells, step, weight } = this.columns;
+    this.self = new Float64Array(this.count);
+    for (let node = 0, cell = 0; node < this.count; node++) {
+      for (let left = cells[node], slot = 0; left > 0; left--, cell++) {
+        slot += step[cell];
+        if (states >> (slot & 3) & 1 && slot >> 2 >= first && slot >> 2 < end)
+          this.self[node] += weight[cell];
+      }
     }
+    this.total = this.self.slice();
+    for (let node = this.count - 1; node > 0; node--)
+      this.total[this.parent[node]] += this.total[node];
   }
 
   functionAt(node) {
     return node ? this.functions[this.numbers[node]] || LEFT_OUT_FUNCTION : ROOT_FUNCTION;
   }
 
-  topDown(parent = null, node = 0) {
-    return new Frame(parent, this, node, this.total[node], frame => {
-      const children = [];
-      for (let child = node + 1; child < this.end[node]; child = this.end[child])
-        children.push(this.topDown(frame, child));
-      return children;
+  /* `nodes` are the lines of one function under one path of callers. */
+  topDown(parent = null, nodes = [0]) {
+    const heaviest = nodes.reduce((best, node) => this.total[node] > this.total[best] ? node : best);
+    const frame = new Frame(parent, this, heaviest, this.weightOf(nodes), () => {
+      const groups = new Map();
+      for (const node of nodes) {
+        for (let child = node + 1; child < this.end[node]; child = this.end[child]) {
+          const number = this.numbers[child];
+          if (this.total[child])
+            (groups.get(number) || groups.set(number, []).get(number)).push(child);
+        }
+      }
+      return [...groups.values()].map(group => this.topDown(frame, group));
     });
+    frame.inlined = nodes.every(node => this.inlined[node]);
+    return frame;
   }
 
   /* The root's children are where the samples fell, and theirs are their callers. */
@@ -98,7 +124,7 @@ class Stacks {
   outermost(test) {
     const nodes = [];
     for (let node = 1; node < this.count; node++) {
-      if (test(this.functionAt(node))) {
+      if (this.total[node] && test(this.functionAt(node))) {
         nodes.push(node);
         node = this.end[node] - 1;
       }

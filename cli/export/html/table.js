@@ -9,11 +9,19 @@ function heatOf(each) {
   return Math.max(each.self, each.full ? each.own : 0);
 }
 
+function compareHeat(a, b) {
+  return heatOf(b) - heatOf(a) || b.total - a.total;
+}
+
+/* A wait's self time is the kernel's. */
+function compareWaits(a, b) {
+  return b.own - a.own || compareHeat(a, b);
+}
+
 class FunctionTable {
   /* `onOpen` gets the function that was chosen. */
   constructor(functions, weights, onOpen) {
-    Object.assign(this, { weights, onOpen, test: null, current: null, limit: ROWS_AT_ONCE });
-    this.sorted = functions.filter(Boolean).sort((a, b) => heatOf(b) - heatOf(a) || b.total - a.total);
+    Object.assign(this, { functions, weights, onOpen, test: null, current: null, limit: ROWS_AT_ONCE });
     this.body = query("#functions tbody");
     this.headings = [...document.querySelectorAll("#functions th")];
     for (const heading of this.headings)
@@ -23,6 +31,16 @@ class FunctionTable {
       this.limit *= 4;
       this.draw();
     });
+    this.order = null; /* until the reader chooses one */
+    this.reload();
+  }
+
+  /* After the functions' costs have changed. */
+  reload() {
+    this.sorted = this.functions.filter(each => each.total).sort(this.weights.hasWaits ? compareWaits : compareHeat);
+    this.hottest = this.sorted[0];
+    if (this.order)
+      this.sorted.sort(this.order);
     this.draw();
   }
 
@@ -32,7 +50,8 @@ class FunctionTable {
     const before = heading.getAttribute("aria-sort");
     const ascending = before ? before === "descending" : isText;
     const compare = isText ? new Intl.Collator().compare : (a, b) => a - b;
-    this.sorted.sort((a, b) => (ascending ? 1 : -1) * compare(a[key], b[key]));
+    this.order = (a, b) => (ascending ? 1 : -1) * compare(a[key], b[key]);
+    this.sorted.sort(this.order);
     this.headings.forEach(each => each.removeAttribute("aria-sort"));
     heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
     this.draw();
