@@ -1,21 +1,24 @@
 /* Adds the current thread's frames to a sample. */
 #pragma once
 
+#include "bpf/breakpoint_x86_64.h"
 #include "bpf/processes.h"
-#include "bpf/registers_x86_64.h"
 
-static __always_inline bool start_walk(Walk *walk, WalkEnd end)
+static __always_inline bool start_walk(Walk *walk, WalkEnd end, bool is_past_breakpoint)
 {
     walk->sample.user_frames = 0;
     walk->sample.end = end;
     walk->copy.lacks_table = false;
-    return read_user_registers(&walk->copy.state);
+    bool is_native = read_user_registers(&walk->copy.state);
+    walk->copy.state.ip -= is_past_breakpoint;
+    leave_step_page(&walk->copy.state);
+    return is_native;
 }
 
 /* A hasty walk that does not reach the end may have lacked a register, and is done again. */
-static __always_inline void add_user_stack(Walk *walk)
+static __always_inline void add_user_stack(Walk *walk, bool is_past_breakpoint)
 {
-    if (!start_walk(walk, WALK_TRUNCATED)) {
+    if (!start_walk(walk, WALK_TRUNCATED, is_past_breakpoint)) {
         add_user_frame(walk, true);
         return;
     }
@@ -23,9 +26,9 @@ static __always_inline void add_user_stack(Walk *walk)
     drop_stale_regions(&walk->regions, walk->sample.header.time_ns);
     if (walk_user_stack(true) && walk->sample.end == WALK_COMPLETE)
         return;
-    start_walk(walk, WALK_TRUNCATED);
+    start_walk(walk, WALK_TRUNCATED, is_past_breakpoint);
     if (!walk_user_stack(false))
-        start_walk(walk, WALK_COPIED);
+        start_walk(walk, WALK_COPIED, is_past_breakpoint);
 }
 
 /* The sample has its header and no frames. Its process is announced first, if that is due. */
@@ -39,6 +42,10 @@ static __always_inline void add_current_stack(void *context, Walk *walk, bool wi
     struct task_struct *task = bpf_get_current_task_btf();
     bool in_user_program = has_user_stack(task);
     announce_if_due(task, sample->header.pid, sample->header.time_ns, in_user_program);
-    if (in_user_program)
-        add_user_stack(walk);
+    if (!in_user_program)
+        return;
+    bool is_past_breakpoint = with_kernel && seems_just_past_breakpoint();
+    add_user_stack(walk, is_past_breakpoint);
+    if (is_past_breakpoint && sample->end == WALK_TRUNCATED)
+        add_user_stack(walk, false);
 }

@@ -14,6 +14,7 @@
 #define TASK_DEAD 0x80
 #define PF_EXITING 0x4
 #define PF_IO_WORKER 0x10
+#define PF_FORKNOEXEC 0x40
 #define PF_USER_WORKER 0x4000
 #define PF_KTHREAD 0x200000
 
@@ -72,7 +73,12 @@ struct seqcount {
     unsigned int sequence;
 };
 
+typedef struct {
+    unsigned long __mm_flags[1];
+} mm_flags_t;
+
 struct mm_struct {
+    mm_flags_t flags;
     struct maple_tree mm_mt;
     unsigned long start_code;
     unsigned long end_code;
@@ -85,6 +91,10 @@ struct mm_struct {
 
 struct mm_struct___before_6_14 {
     int mm_lock_seq;
+};
+
+struct mm_struct___before_6_18 {
+    unsigned long flags;
 };
 
 struct vm_area_struct {
@@ -141,6 +151,27 @@ struct css_set {
     struct cgroup *dfl_cgrp;
 };
 
+enum task_dumpable {
+    TASK_DUMPABLE_OWNER = 1,
+};
+
+struct task_exec_state {
+    enum task_dumpable dumpable;
+};
+
+struct uprobe_task {
+    unsigned long vaddr;
+    unsigned long xol_vaddr;
+};
+
+struct list_head {
+    struct list_head *next;
+};
+
+struct perf_event_context {
+    struct list_head event_list;
+};
+
 struct task_struct {
     unsigned int __state;
     unsigned int on_cpu; /* unsigned, so that libbpf can narrow it to a byte */
@@ -157,17 +188,28 @@ struct task_struct {
     const struct cred *real_cred;
     char comm[16];
     __u64 self_exec_id;
+    struct task_exec_state *exec_state;
+    struct uprobe_task *utask;
+    struct perf_event_context *perf_event_ctxp;
+};
+
+struct task_struct___before_6_2 {
+    struct perf_event_context *perf_event_ctxp[2];
 };
 
 struct perf_event_attr {
+    __u32 type;
+    __u64 config;
     __u64 config1;
 };
 
 struct hw_perf_event {
+    struct task_struct *target;
     __u64 interrupts;
 };
 
 struct perf_event {
+    struct list_head event_entry;
     struct perf_event_attr attr;
     struct hw_perf_event hw;
 };

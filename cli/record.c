@@ -2,6 +2,7 @@
 #include "cli/caller.h"
 #include "cli/daemon_link.h"
 #include "cli/options.h"
+#include "cli/record/probing.h"
 #include "cli/record/series.h"
 #include "cli/store_path.h"
 #include "cli/summary.h"
@@ -24,6 +25,7 @@ enum {
 
 typedef struct {
     QuarryOptions quarry;
+    PlaceOptions places;
     StoreOptions store;
     char *frequency;
     char *duration;
@@ -45,6 +47,9 @@ static void options_clear(Options *options)
     g_free(options->quarry.cgroup);
     g_strfreev(options->quarry.command);
     g_free(options->quarry.user);
+    g_strfreev(options->places.counts);
+    g_strfreev(options->places.probes);
+    g_strfreev(options->places.spans);
     store_options_clear(&options->store);
     g_free(options->frequency);
     g_free(options->duration);
@@ -82,6 +87,7 @@ static bool check_options(Options *options, GError **error)
         return false;
     options->event = sampled_event_find(options->event_name ?: CLOCK_EVENT_NAME, error);
     if (!options->event || !check_repeat(options, error) ||
+        !probing_check(&options->places, quarry, error) ||
         !kernel_check_frequency(options->frequency_hz, error))
         return false;
     if (options->off_cpu && options->event != CLOCK_EVENT)
@@ -101,10 +107,14 @@ static bool read_options(char **argv, Options *options, GError **error)
                    "duration has passed or you press Ctrl-C.",
         .examples = "EVENT is cpu-clock, page-faults, minor-faults or major-faults, or with\n"
                     "hardware counters cycles, instructions, cache-misses or branch-misses.\n\n"
+                    "FUNCTION is a name or a glob. PLACE is a function, file:line or\n"
+                    "usdt:provider:name. A span with one place, a function, runs from its entry\n"
+                    "to its exit. --count, --probe and --span can each be repeated.\n\n"
                     "Examples:\n"
                     "  sudo profctl record -- ./indexer corpus.txt\n"
                     "  sudo profctl record --pid 1234 --freq 10000 --duration 10s\n"
                     "  sudo profctl record --off-cpu --pid 1234 --duration 10s\n"
+                    "  sudo profctl record --count 'parse_*' --span query=run_query -- ./server\n"
                     "  sudo profctl record --event page-faults -- ./indexer corpus.txt\n"
                     "  sudo profctl record --repeat 5 --name before -- ./indexer corpus.txt\n",
         .max_operands = G_MAXINT,
@@ -112,6 +122,8 @@ static bool read_options(char **argv, Options *options, GError **error)
     };
     QuarryOptions *quarry = &options->quarry;
     const GOptionArg text = G_OPTION_ARG_FILENAME;
+    const GOptionArg texts = G_OPTION_ARG_FILENAME_ARRAY;
+    PlaceOptions *places = &options->places;
     const GOptionEntry entries[] = {
         {"pid", 'p', 0, text, &quarry->pids, "Running processes", "PID[,PID]"},
         {"unit", 0, 0, text, &quarry->unit, "A running systemd unit", "UNIT"},
@@ -120,6 +132,9 @@ static bool read_options(char **argv, Options *options, GError **error)
         {"freq", 'F', 0, text, &options->frequency, "Samples a CPU second (1000)", "HZ"},
         {"off-cpu", 0, 0, G_OPTION_ARG_NONE, &options->off_cpu, "Also record where threads wait",
          NULL},
+        {"count", 0, 0, texts, &places->counts, "Count its calls", "FUNCTION"},
+        {"probe", 0, 0, texts, &places->probes, "Record an event there", "NAME=PLACE"},
+        {"span", 0, 0, texts, &places->spans, "Time it", "NAME=PLACE[,PLACE]"},
         {"event", 'e', 0, text, &options->event_name, "Sample this in place of time", "EVENT"},
         {"repeat", 0, 0, text, &options->repeat, "Run the command N times, for diff", "N"},
         {"duration", 0, 0, text, &options->duration, "Stop after this long, such as 10s", "TIME"},
@@ -177,8 +192,21 @@ static void give_to_caller(const char *store_path)
     }
 }
 
+static Quarry *find_quarry(const Options *options, const CallersSignals *signals, Probing *probing,
+                           GError **error)
+{
+    char **command = options->quarry.command;
+    if (command && !probing_prepare_command(probing, &options->places, command, error))
+        return NULL;
+    g_autoptr(Quarry) quarry = quarry_new(&options->quarry, signals, error);
+    if (quarry && !command && !options->quarry.all &&
+        !probing_prepare_running(probing, &options->places, quarry, error))
+        return NULL;
+    return g_steal_pointer(&quarry);
+}
+
 static bool start(RecordSession *session, const Options *options, const Series *series,
-                  GError **error)
+                  const Probing *probing, GError **error)
 {
     const char *private_store = NULL;
     session->connection = reach_daemon(options, &private_store, &session->private_pid, error);
@@ -186,6 +214,7 @@ static bool start(RecordSession *session, const Options *options, const Series *
         return false;
     bool makes_store = private_store && !g_file_test(private_store, G_FILE_TEST_EXISTS);
 
+    probing_send(probing, session->connection);
     const Request request = series_request(series, CONTROL_RECORD);
     if (!record_session_start(session, &request, series->quarry, error))
         return false;
@@ -224,6 +253,7 @@ int verb_record(int argc G_GNUC_UNUSED, char **argv, GError **error)
         return 2;
 
     g_auto(RecordSession) session = record_session_prepare();
+    g_auto(Probing) probing = {0};
     g_auto(Series) series = {
         .options = &options.quarry,
         .request = {.event = options.event,
@@ -234,9 +264,9 @@ int verb_record(int argc G_GNUC_UNUSED, char **argv, GError **error)
         .runs = options.runs,
         .duration_ns = options.duration_ns,
         .input_start = lseek(STDIN_FILENO, 0, SEEK_CUR),
-        .quarry = quarry_new(&options.quarry, &session.callers_signals, error),
+        .quarry = find_quarry(&options, &session.callers_signals, &probing, error),
     };
-    if (!series.quarry || !start(&session, &options, &series, error))
+    if (!series.quarry || !start(&session, &options, &series, &probing, error))
         return 1;
     if (series.quarry->command && !release(&session, &options, series.quarry->command, error))
         return 1;

@@ -1,6 +1,7 @@
 #include "common/control.h"
 
 #include "common/error.h"
+#include "common/probe_message.h"
 #include "common/text.h"
 
 #include <sys/socket.h>
@@ -12,6 +13,8 @@ void request_clear(Request *request)
 {
     g_clear_pointer(&request->name, g_free);
     g_clear_pointer(&request->command, g_free);
+    g_clear_pointer(&request->binary_path, g_free);
+    probe_site_clear(&request->site);
 }
 
 bool request_send(int socket, const Request *request, const int *fds, size_t fd_count,
@@ -26,6 +29,10 @@ bool request_send(int socket, const Request *request, const int *fds, size_t fd_
                              request->event->name);
     } else if (request->kind == CONTROL_DELETE) {
         body = g_variant_new_int64(request->recording_id);
+    } else if (request->kind == CONTROL_BINARY) {
+        body = g_variant_new_bytestring(request->binary_path);
+    } else if (request->kind == CONTROL_SITE) {
+        body = probe_site_encode(&request->site);
     }
     return message_send(socket, request->kind, body, fds, fd_count, error);
 }
@@ -67,7 +74,7 @@ bool request_parse(uint32_t kind, GBytes *body, Request *request, GError **error
     static const char *const types[] = {
         [CONTROL_RECORD] = RECORD_TYPE, [CONTROL_STOP] = "()",   [CONTROL_STATUS] = "()",
         [CONTROL_DELETE] = "x",         [CONTROL_VACUUM] = "()", [CONTROL_NEXT_RUN] = RECORD_TYPE,
-        [CONTROL_LAST_RUN] = "()",
+        [CONTROL_LAST_RUN] = "()",      [CONTROL_BINARY] = "ay", [CONTROL_SITE] = PROBE_SITE_TYPE,
     };
     g_autoptr(GVariant) value =
         kind < G_N_ELEMENTS(types) && types[kind] ? message_decode(body, types[kind]) : NULL;
@@ -76,6 +83,10 @@ bool request_parse(uint32_t kind, GBytes *body, Request *request, GError **error
     request->kind = kind;
     if (kind == CONTROL_DELETE)
         request->recording_id = g_variant_get_int64(value);
+    if (kind == CONTROL_BINARY)
+        request->binary_path = g_strndup(g_variant_get_bytestring(value), MAX_PROBE_TEXT_BYTES);
+    if (kind == CONTROL_SITE)
+        return probe_site_decode(value, &request->site) || fail(error, "the request is malformed");
     return !g_variant_is_of_type(value, G_VARIANT_TYPE(RECORD_TYPE)) ||
            parse_record(value, request, error);
 }

@@ -4,6 +4,8 @@
  * CONTROL_PROGRESS, until the client sends CONTROL_STOP or hangs up. Every request ends in
  * CONTROL_DONE or CONTROL_FAILED. A request names no path: processes and cgroups are descriptors.
  *
+ * CONTROL_RECORD may follow the binaries to be probed, and then their sites, one a message.
+ *
  * To repeat a command, the client follows each whole run with CONTROL_NEXT_RUN, which is answered
  * by CONTROL_STARTED too, and the last one with CONTROL_LAST_RUN. A run that is stopped is partial.
  */
@@ -11,6 +13,7 @@
 
 #include "common/events.h"
 #include "common/message.h"
+#include "common/probe_site.h"
 
 #define DEFAULT_CONFIG_PATH "/etc/profd/profd.conf"
 #define DEFAULT_STORE_PATH "/var/lib/profd/profd.db"
@@ -29,6 +32,9 @@ typedef enum {
     CONTROL_FAILED,   /* "ay": the message */
     CONTROL_NEXT_RUN, /* as CONTROL_RECORD, of which only the target and the launcher count */
     CONTROL_LAST_RUN,
+    CONTROL_BINARY,  /* "ay": its module's name; with its descriptor */
+    CONTROL_SITE,    /* see probe_message.h */
+    CONTROL_WARNING, /* "ay"; of a recording that goes on */
 } ControlMessage;
 
 typedef enum {
@@ -56,6 +62,9 @@ typedef struct {
     char *command;
 
     int64_t recording_id;
+
+    char *binary_path;
+    ProbeSite site;
 } Request;
 
 void request_clear(Request *request);

@@ -189,6 +189,21 @@ static void take_wait(Collector *collector, const WaitRecord *record)
     write_or_set_aside(collector, stream, &kept->sample, &wait);
 }
 
+static void take_from_probes(Collector *collector, const TaskRecord *record)
+{
+    const Stream *stream = find_stream(collector, record->timer);
+    if (!stream)
+        return;
+    if (record->header.kind != RECORD_EVENT) {
+        probe_watch_take_heir(stream->probes, record);
+        return;
+    }
+    Process *process = processes_get(collector->processes, record->header.pid);
+    process->was_sampled = true;
+    probe_watch_take_event(stream->probes, (const EventRecord *)record, &process->info,
+                           stream->epoch_offset_ns);
+}
+
 static void take_record(const RecordHeader *record, size_t size_bytes G_GNUC_UNUSED, void *context)
 {
     Collector *collector = context;
@@ -196,6 +211,8 @@ static void take_record(const RecordHeader *record, size_t size_bytes G_GNUC_UNU
         processes_describe(collector->processes, (const ProcessRecord *)record);
     else if (record->kind == RECORD_WAIT || record->kind == RECORD_WAKE)
         take_wait(collector, (const WaitRecord *)record);
+    else if (record->kind >= RECORD_EVENT)
+        take_from_probes(collector, (const TaskRecord *)record);
     else
         take_sample(collector, (const SampleRecord *)record);
 }
@@ -361,6 +378,8 @@ Stream *collector_open_stream(Collector *collector, const TimerPlan *plan, GErro
 
 void collector_stop_stream(Stream *stream)
 {
+    if (stream->probes)
+        probe_watch_stop(stream->probes);
     if (stream->waits)
         wait_watch_stop(stream->waits);
     timer_stop(stream->timer);
@@ -383,6 +402,11 @@ void collector_close_stream(Collector *collector, Stream *stream)
     g_clear_pointer(&stream->waits, wait_watch_free);
     g_clear_pointer(&stream->wait_stacks, wait_stacks_free);
     g_free(stream);
+}
+
+const Sampler *collector_sampler(const Collector *collector)
+{
+    return collector->sampler;
 }
 
 const Readers *collector_readers(const Collector *collector)

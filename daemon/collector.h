@@ -9,6 +9,7 @@
 #include "common/loop.h"
 #include "daemon/binary.h"
 #include "daemon/hot_code.h"
+#include "daemon/probes/watch.h"
 #include "daemon/timer.h"
 #include "daemon/waits/stacks.h"
 #include "daemon/waits/watch.h"
@@ -17,6 +18,7 @@
 typedef struct {
     RecordingWriter *writer; /* must be set before the event loop next runs */
     HotCode *hot_code;       /* NULL if no code is kept */
+    ProbeWatch *probes;      /* NULL if there are none */
     int64_t epoch_offset_ns;
     pid_t launcher_pid; /* a process that is about to exec the target, and is no part of it */
     bool is_exact;      /* its samples are at the instructions that caused them */
@@ -54,4 +56,5 @@ void collector_close_stream(Collector *collector, Stream *stream);
  * call. To be called at least once a second. */
 bool collector_drain(Collector *collector);
 
+const Sampler *collector_sampler(const Collector *collector);
 const Readers *collector_readers(const Collector *collector);

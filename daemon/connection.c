@@ -34,6 +34,7 @@ struct Connection {
 
     Target *target;
     Target *next_target; /* of a run that is about to begin */
+    ProbeOrder *probes;
     Recorder *recorder;
     GError *cut_short; /* why the daemon ended the recording by itself */
 };
@@ -55,6 +56,11 @@ static void conclude_with_text(Connection *connection, ControlMessage kind, cons
     conclude(connection, kind, g_variant_new_bytestring(message_optional(text)));
 }
 
+static void warn(const Connection *connection, const char *text)
+{
+    reply(connection, CONTROL_WARNING, g_variant_new_bytestring(text));
+}
+
 static const char *final_warning(const Connection *connection)
 {
     if (connection->cut_short)
@@ -72,6 +78,10 @@ static void on_recording_end(const GError *error, void *context)
     Connection *connection = context;
     Daemon *daemon = connection->service->daemon;
     const char *warning = final_warning(connection);
+    if (recorder_missed_hits(connection->recorder))
+        warn(connection,
+             "a thread or process of the target lost its probes for a moment, so counts may be low "
+             "and events missing; Linux 6.12 and later do not do that");
     /* The client need not wait while the collector is taken down. */
     reply(connection, error ? CONTROL_FAILED : CONTROL_DONE,
           g_variant_new_bytestring(message_optional(error ? error->message : warning)));
@@ -123,6 +133,33 @@ static bool ask_for_next_run(Connection *connection, const Message *message)
     return connection->next_target != NULL;
 }
 
+static Recorder *record(Connection *connection, RecordingPlan plan, GError **error)
+{
+    const RecorderHandlers handlers = {
+        .on_end = on_recording_end, .on_run = on_run, .context = connection};
+    plan.probes = connection->probes->sites->len > 0 ? connection->probes : NULL;
+    return daemon_record(connection->service->daemon, &plan, &handlers, error);
+}
+
+/* Nobody asked for the probes of profd.h, so they must not be what stands in the way. */
+static Recorder *record_what_can_be(Connection *connection, const RecordingPlan *plan,
+                                    GError **error)
+{
+    g_autoptr(GError) obstacle = NULL;
+    Recorder *recorder = record(connection, *plan, &obstacle);
+    if (recorder)
+        return recorder;
+    if (!probe_order_drop_optional(connection->probes)) {
+        g_propagate_error(error, g_steal_pointer(&obstacle));
+        return NULL;
+    }
+    recorder = record(connection, *plan, error);
+    g_prefix_error(&obstacle, "the probes of profd.h are left out: ");
+    if (recorder)
+        warn(connection, obstacle->message);
+    return recorder;
+}
+
 static bool start_recording(Connection *connection, const Request *request, const Message *message,
                             GError **error)
 {
@@ -146,9 +183,7 @@ static bool start_recording(Connection *connection, const Request *request, cons
         .launcher_pid = request->launcher_pid,
         .has_private_store = service->daemon->is_private,
     };
-    const RecorderHandlers handlers = {
-        .on_end = on_recording_end, .on_run = on_run, .context = connection};
-    connection->recorder = daemon_record(service->daemon, &plan, &handlers, error);
+    connection->recorder = record_what_can_be(connection, &plan, error);
     if (!connection->recorder)
         return false;
     connection->phase = RECORDING;
@@ -179,6 +214,11 @@ static bool serve(Connection *connection, const Message *message, GError **error
     g_auto(Request) request = {0};
     if (!request_parse(message->kind, message->body, &request, error))
         return false;
+    if (request.kind == CONTROL_BINARY)
+        return probe_order_add_binary(connection->probes, message->fd_count ? message->fds[0] : -1,
+                                      request.binary_path, error);
+    if (request.kind == CONTROL_SITE)
+        return probe_order_add_site(connection->probes, &request.site, error);
     if (request.kind == CONTROL_STOP || request.kind >= CONTROL_NEXT_RUN ||
         (request.kind != CONTROL_RECORD && !service->history))
         return fail(error, "the request is out of place");
@@ -251,6 +291,7 @@ Connection *connection_new(const Service *service, int socket, uid_t client)
     connection->service = service;
     connection->socket = socket;
     connection->client = client;
+    connection->probes = probe_order_new();
     fcntl(socket, F_SETFL, O_NONBLOCK);
     connection->readable = loop_watch(service->daemon->loop, socket, on_readable, connection);
     connection->tick = loop_timer(service->daemon->loop, on_tick, connection);
@@ -266,6 +307,7 @@ void connection_free(Connection *connection)
     fd_clear(&connection->socket);
     g_clear_pointer(&connection->target, target_free);
     g_clear_pointer(&connection->next_target, target_free);
+    probe_order_free(connection->probes);
     g_clear_error(&connection->cut_short);
     g_free(connection);
 }

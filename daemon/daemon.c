@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/error.h"
 #include "common/kernel_check.h"
+#include "daemon/probes/closer.h"
 
 #include <malloc.h>
 
@@ -36,6 +37,7 @@ Daemon *daemon_new(Config *config, bool is_private)
 void daemon_free(Daemon *daemon)
 {
     g_clear_pointer(&daemon->store, store_close);
+    closer_finish();
     g_ptr_array_unref(daemon->recorders);
     loop_source_clear(&daemon->deadline);
     sd_event_unref(daemon->loop);

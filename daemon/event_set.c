@@ -59,7 +59,7 @@ static void event_clear(void *pointer)
 static bool add_event(EventSet *set, pid_t pid, int cpu, unsigned long flags, GError **error)
 {
     auto_fd fd = event_open(&set->plan.attributes, pid, cpu, flags);
-    if (fd >= 0 && set->plan.prepare(fd, cpu, set->plan.context) &&
+    if (fd >= 0 && (!set->plan.prepare || set->plan.prepare(fd, cpu, set->plan.context)) &&
         ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) == 0) {
         Event event = {g_steal_fd(&fd), cpu};
         g_array_append_val(set->events, event);

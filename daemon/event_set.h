@@ -19,7 +19,7 @@ typedef struct {
     struct perf_event_attr attributes;
     /* An inherited event can write to a ring only if it is bound to that ring's CPU. */
     bool needs_cpu;
-    /* Called for each event before it is enabled. Sets errno if it fails. */
+    /* Called for each event before it is enabled. Sets errno if it fails. May be NULL. */
     bool (*prepare)(int fd, int cpu, void *context);
     void *context;
 } EventPlan;

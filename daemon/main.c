@@ -6,6 +6,7 @@
 #include "common/version.h"
 #include "daemon/connection.h"
 #include "daemon/listener.h"
+#include "daemon/probes/tracefs.h"
 
 #include <grp.h>
 #include <locale.h>
@@ -103,6 +104,7 @@ static bool run_for_the_system(Daemon *daemon, GError **error)
 {
     if (!kernel_check(daemon->config.allow_unsafe_kernel, error))
         return false;
+    tracefs_remove_stale();
     share_with_group(daemon->config.db);
     g_autoptr(Listener) listener = listener_new(daemon, error);
     daemon->store = listener ? store_open(daemon->config.db, STORE_CREATE, error) : NULL;

@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
-static int reopen_if_regular(int path_fd, struct stat *status)
+int regular_file_reopen(int path_fd, struct stat *status)
 {
     auto_fd handle = path_fd;
     if (handle < 0 || fstat(handle, status) < 0 || !S_ISREG(status->st_mode))
@@ -36,7 +36,7 @@ int regular_file_open(int root_fd, const char *path, struct stat *status)
     };
     if (path[0] != '/')
         return -1;
-    return reopen_if_regular(syscall(SYS_openat2, root_fd, path, &how, sizeof how), status);
+    return regular_file_reopen(syscall(SYS_openat2, root_fd, path, &how, sizeof how), status);
 }
 
 static int thread_root_open(pid_t pid, pid_t tid)
@@ -88,7 +88,7 @@ static int open_by_mapping(const MappedFile *file, struct stat *status)
     g_autofree char *path =
         g_strdup_printf("/proc/%d/map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x",
                         file->tid, file->start, file->end);
-    auto_fd fd = reopen_if_regular(open(path, O_PATH | O_CLOEXEC), status);
+    auto_fd fd = regular_file_reopen(open(path, O_PATH | O_CLOEXEC), status);
     /* The process may have mapped something else there since. An overlay can keep the number of
      * its layer in an inode number's high bits. */
     if (fd < 0 || (uint32_t)status->st_ino != (uint32_t)file->inode)

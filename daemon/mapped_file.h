@@ -31,6 +31,9 @@ int mapped_file_open(const MappedFile *file, int root_fd, struct stat *status);
  * to one that has not. */
 int process_root_open(pid_t pid, pid_t *tid);
 
+/* Closes `path_fd`, and opens its file for reading if that is a regular one. */
+int regular_file_reopen(int path_fd, struct stat *status);
+
 /* A regular file, with `path` and its links kept inside `root_fd`. AT_FDCWD is the daemon's root.
  */
 int regular_file_open(int root_fd, const char *path, struct stat *status);

@@ -24,6 +24,7 @@ struct Recorder {
     bool awaits_run;    /* of `timer.target` */
     pid_t launcher_pid; /* of that run */
     int64_t earlier_runs_cpu_ns;
+    ProbeWatch *probes; /* may be NULL */
     SymbolQueue *symbols;
     sd_event_source *tick;
     int64_t flush_at_ns;
@@ -47,6 +48,8 @@ static void flush(Recorder *recorder)
 {
     bool was_failing = recorder->write_error != NULL;
     g_clear_error(&recorder->write_error);
+    if (recorder->probes)
+        probe_watch_write_hits(recorder->probes);
     if (!recording_writer_flush(recorder->stream->writer, now_from_epoch_ns(recorder),
                                 &recorder->write_error))
         log_limited("%s", recorder->write_error->message);
@@ -93,11 +96,16 @@ static void run(Recorder *recorder)
 
 static Stream *open_stream(const Recorder *recorder, GError **error)
 {
+    if (recorder->probes && !probe_watch_cover(recorder->probes, recorder->timer.target, error))
+        return NULL;
     Stream *stream = collector_open_stream(recorder->collector, &recorder->timer, error);
-    if (stream) {
-        stream->launcher_pid = recorder->launcher_pid;
-        stream->is_exact = sampled_event_is_exact(recorder->timer.event);
-    }
+    if (!stream)
+        return NULL;
+    stream->launcher_pid = recorder->launcher_pid;
+    stream->is_exact = sampled_event_is_exact(recorder->timer.event);
+    stream->probes = recorder->probes;
+    if (stream->probes)
+        probe_watch_start(stream->probes, stream->id, stream->launcher_pid);
     return stream;
 }
 
@@ -155,6 +163,8 @@ static void try_to_end(Recorder *recorder)
         loop_timer_set(recorder->tick, ending_tick_ns);
         return;
     }
+    if (recorder->probes)
+        probe_watch_write_hits(recorder->probes);
     g_autoptr(GError) error = NULL;
     recording_writer_finish(stream->writer, recorder->stopped_ns,
                             recorder->earlier_runs_cpu_ns + timer_kernel_cpu_ns(stream->timer),
@@ -181,9 +191,15 @@ Recorder *recorder_new(sd_event *loop, Collector *collector, const RecordingPlan
     recorder->collector = collector;
     recorder->timer = plan->timer;
     recorder->launcher_pid = plan->launcher_pid;
-    Stream *stream = open_stream(recorder, error);
-    if (!stream)
+    if (plan->probes &&
+        !(recorder->probes = probe_watch_new(plan->probes, collector_sampler(collector),
+                                             plan->timer.only_uid, error)))
         return NULL;
+    Stream *stream = open_stream(recorder, error);
+    if (!stream) {
+        g_clear_pointer(&recorder->probes, probe_watch_free);
+        return NULL;
+    }
     stream->epoch_offset_ns = clock_epoch_offset_ns();
     stream->hot_code = plan->continuous ? NULL : hot_code_new(!plan->has_private_store);
 
@@ -212,9 +228,12 @@ bool recorder_begin(Recorder *recorder, Store *store, const RecordingPlan *plan,
     };
     stream->writer = (plan->continuous ? recording_writer_new_continuous : recording_writer_new)(
         store, &info, symbol_queue_add, recorder->symbols, error);
-    if (stream->writer)
-        loop_timer_set(recorder->tick, pace(recorder)->tick_ns);
-    return stream->writer != NULL;
+    if (!stream->writer)
+        return false;
+    if (recorder->probes)
+        probe_watch_set_writer(recorder->probes, stream->writer);
+    loop_timer_set(recorder->tick, pace(recorder)->tick_ns);
+    return true;
 }
 
 void recorder_free(Recorder *recorder)
@@ -223,6 +242,7 @@ void recorder_free(Recorder *recorder)
     g_clear_pointer(&recorder->stream->writer, recording_writer_free);
     g_clear_pointer(&recorder->stream->hot_code, hot_code_free);
     collector_close_stream(recorder->collector, recorder->stream);
+    g_clear_pointer(&recorder->probes, probe_watch_free);
     symbol_queue_free(recorder->symbols);
     g_clear_error(&recorder->write_error);
     g_free(recorder);
@@ -251,6 +271,8 @@ void recorder_stop(Recorder *recorder)
         return;
     collector_stop_stream(recorder->stream);
     recorder->stopped_ns = now_from_epoch_ns(recorder);
+    if (recorder->probes)
+        probe_watch_disarm(recorder->probes);
     loop_timer_set(recorder->tick, 0);
 }
 
@@ -282,6 +304,11 @@ bool recorder_was_throttled(const Recorder *recorder)
 bool recorder_missed_threads(const Recorder *recorder)
 {
     return recorder->stream->waits && wait_watch_missed_threads(recorder->stream->waits);
+}
+
+bool recorder_missed_hits(const Recorder *recorder)
+{
+    return recorder->probes && probe_watch_may_have_missed(recorder->probes);
 }
 
 const char *recorder_write_problem(const Recorder *recorder)

@@ -8,7 +8,8 @@
 
 typedef struct {
     TimerPlan timer;
-    bool has_private_store; /* and not the one that the group can read */
+    const ProbeOrder *probes; /* outlives the recorder; NULL for none */
+    bool has_private_store;   /* and not the one that the group can read */
     bool continuous;
     const char *name;
     const char *command;
@@ -54,6 +55,8 @@ uint64_t recorder_lost(const Recorder *recorder);
 bool recorder_was_throttled(const Recorder *recorder);
 /* Whether the target had more threads than --off-cpu can follow. */
 bool recorder_missed_threads(const Recorder *recorder);
+/* See probe_watch_may_have_missed(). */
+bool recorder_missed_hits(const Recorder *recorder);
 
 /* Why the last commit failed, or NULL. */
 const char *recorder_write_problem(const Recorder *recorder);

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/files.h"
+#include "daemon/probes/tracefs.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -34,6 +35,9 @@ static void add_machine_problems(GPtrArray *problems)
     if (!cgroup_mount())
         g_ptr_array_add(problems, g_strdup("there is no cgroup v2 tree, so units are unknown and "
                                            "short commands are undercounted; mount cgroup2"));
+    g_autoptr(GError) no_probes = NULL;
+    if (!tracefs_check(&no_probes))
+        g_ptr_array_add(problems, g_strdup(no_probes->message));
 }
 
 void status_gather(const Daemon *daemon, const History *history, DaemonStatus *status)

@@ -12,7 +12,7 @@ const Target target_everything = {.kind = TARGET_EVERYTHING, .cgroup_fd = -1};
 
 /* The kernel gives /proc/PID/status to root once a process has changed its user, or has asked not
  * to be inspected. */
-static bool is_owned_by(pid_t pid, uid_t uid)
+bool process_is_owned_by(pid_t pid, uid_t uid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
     g_autofree char *text = file_read("%s", path);
@@ -30,7 +30,7 @@ static bool add_process(Target *target, int pidfd, uid_t client, GError **error)
     if (pid == 0)
         return fail(error, "that process is outside profd's PID namespace; record it with --db");
 
-    bool permitted = client == 0 || is_owned_by(pid, client);
+    bool permitted = client == 0 || process_is_owned_by(pid, client);
     /* While the pidfd's process lives, what was read about the pid was about that process. */
     if (pid < 0 || poll(&(struct pollfd){.fd = pidfd, .events = POLLIN}, 1, 0) != 0)
         return fail(error, "the process has already ended; give the pid of one that runs");

@@ -19,5 +19,8 @@ Target *target_new(TargetKind kind, const int *fds, size_t fd_count, uid_t clien
 void target_free(Target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
 
+/* Whether it is that user's, and they may inspect it. */
+bool process_is_owned_by(pid_t pid, uid_t uid);
+
 /* The threads that a process has now, as an array of pid_t. */
 GArray *process_threads(pid_t pid);

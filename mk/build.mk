@@ -12,8 +12,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 COMPILE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -isystem $(BUILD)/generated $(WARNINGS) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -I. -Wall -Wextra $(if $(CI),-Werror) \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -ffreestanding -I. -Wall -Wextra \
+	$(if $(CI),-Werror) -idirafter /usr/include/$(shell $(CC) -print-multiarch)
 LINK_LIBRARIES := -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lZydis -liberty -lm \
 	-lncursesw -ltinfo
 LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) \
@@ -68,7 +68,7 @@ SKELETON_USERS := $(shell grep -rl '\.skel\.h>' daemon)
 $(call objects,$(SKELETON_USERS)): $(SKELETONS)
 
 # Linking the object drops its DWARF, and keeps the BTF that CO-RE needs.
-$(BUILD)/generated/%.skel.h: bpf/%.bpf.c $(wildcard bpf/*.h)
+$(BUILD)/generated/%.skel.h: bpf/%.bpf.c $(wildcard bpf/*.h) common/probe_site.h
 	@mkdir -p $(@D)
 	@echo "BPF $<"
 	@$(CLANG) $(BPF_FLAGS) -c -o $(@D)/$*.debug.o $<

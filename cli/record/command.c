@@ -58,7 +58,7 @@ static _Noreturn void run_child(int gate, char **argv, const struct passwd *user
     _exit(1);
 }
 
-static bool check_program(const char *name, GError **error)
+bool command_check(const char *name, GError **error)
 {
     g_autofree char *path = g_find_program_in_path(name);
     if (path)
@@ -73,7 +73,7 @@ static bool check_program(const char *name, GError **error)
 Command *command_new(char **argv, const char *user, const CallersSignals *signals, GError **error)
 {
     const struct passwd *account = user ? find_user(user, error) : NULL;
-    if ((user && !account) || !check_program(argv[0], error))
+    if ((user && !account) || !command_check(argv[0], error))
         return NULL;
 
     int pair[2] = {-1, -1};

@@ -15,6 +15,9 @@ typedef struct {
     sighandler_t on_pipe;
 } CallersSignals;
 
+/* Whether there is such a program. */
+bool command_check(const char *name, GError **error);
+
 /* `user` may be NULL. The command gets `signals`, and all else as profctl got it. */
 Command *command_new(char **argv, const char *user, const CallersSignals *signals, GError **error);
 /* One that was never released ends without running. */

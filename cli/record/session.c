@@ -91,6 +91,13 @@ static Heard take_start(RecordSession *session, const Message *message, GError *
     return HEARD_STARTED;
 }
 
+static void show_warning(const Message *message)
+{
+    g_autoptr(GVariant) warning = message_decode(message->body, "ay");
+    if (warning && *g_variant_get_bytestring(warning))
+        log_message("%s", g_variant_get_bytestring(warning));
+}
+
 static Heard listen_to_daemon(RecordSession *session, bool shows_progress, GError **error)
 {
     g_autoptr(Message) message = daemon_receive(session->connection, error);
@@ -103,12 +110,14 @@ static Heard listen_to_daemon(RecordSession *session, bool shows_progress, GErro
     }
     if (shows_progress)
         erase_progress();
+    if (message && message->kind == CONTROL_WARNING) {
+        show_warning(message);
+        return HEARD_PROGRESS;
+    }
     hang_up(session);
     if (!message)
         return HEARD_FAILURE;
-    g_autoptr(GVariant) warning = message_decode(message->body, "ay");
-    if (warning && *g_variant_get_bytestring(warning))
-        log_message("%s", g_variant_get_bytestring(warning));
+    show_warning(message);
     return HEARD_DONE;
 }
 

@@ -7,11 +7,13 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
-/* CAP_SYS_ADMIN would also open probes and breakpoints. */
+/* CAP_SYS_ADMIN would also make probes and breakpoints, and sample a tracepoint's data. */
 static bool is_allowed(const struct perf_event_attr *attributes)
 {
     bool known =
         attributes->type == PERF_TYPE_SOFTWARE && attributes->config == PERF_COUNT_SW_DUMMY;
+    known |= attributes->type == PERF_TYPE_TRACEPOINT && attributes->sample_period == 0 &&
+             !(attributes->sample_type & ~(PERF_SAMPLE_READ | PERF_SAMPLE_TID));
     for (const SampledEvent *event = sampled_events; event->name; event++)
         known |= attributes->type == event->perf_type && attributes->config == event->perf_config;
     return known && attributes->size == sizeof *attributes && !attributes->sigtrap;

@@ -16,5 +16,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_assert(request.target <= TARGET_EVERYTHING);
         g_assert(!request.name || g_utf8_validate(request.name, -1, NULL));
     }
+    for (uint32_t i = 0; parsed && i < request.site.value_count; i++) {
+        const ProbeOperand *value = &request.site.values[i];
+        g_assert(i < MAX_PROBE_VALUES && value->size_bytes >= 1 && value->size_bytes <= 8);
+        g_assert(value->kind != OPERAND_REGISTER || value->base < OPERAND_PROBED_ADDRESS);
+    }
+    g_assert(!parsed || request.kind != CONTROL_SITE ||
+             (request.site.name && request.site.role <= PROBE_PHASE));
     return 0;
 }
