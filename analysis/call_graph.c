@@ -20,7 +20,7 @@ static unsigned ends_hash(const void *key)
 
 static ArcSum *sum_between(GHashTable *sums, uint32_t caller, uint32_t callee)
 {
-    ArcSum key = {(int64_t)((uint64_t)caller << 32 | callee), {caller, callee, 0, 0}, 0};
+    ArcSum key = {(int64_t)((uint64_t)caller << 32 | callee), {caller, callee, 0, 0, 0}, 0};
     ArcSum *sum = g_hash_table_lookup(sums, &key);
     if (!sum)
         g_hash_table_add(sums, sum = g_memdup2(&key, sizeof key));

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t callee;
     int64_t total_ns;
     int64_t self_ns; /* in the callee itself */
+    int64_t calls;   /* 0 unless counted_arcs_add() has set it */
 } Arc;
 
 /* A function, or a cycle as a whole. */

@@ -229,6 +229,9 @@ static bool read_events(Selection *selection, const SelectionRequest *request, c
     if (selection->probes->probes->len == 1)
         return true;
     selection->profile->covered = (TimeRange){recording->start_ns, recording->end_ns};
+    if (!probes_read_callers(selection->probes, selection->store, recording, selection->profile,
+                             error))
+        return false;
     if (!request->events && !span)
         return true;
     if (!probes_read_events(selection->probes, selection->store, recording, selection->profile,

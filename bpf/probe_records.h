@@ -10,6 +10,8 @@ enum {
     PLACES_IN_PAGE = 4096,
     MAX_EVENTS_A_SECOND = 100000, /* of one recording */
     OWN_EVENTS_A_SECOND = 100,    /* that each site has beside those */
+    CALLER_SLOT_BITS = 14,
+    CALLER_SLOTS = 1 << CALLER_SLOT_BITS, /* for the places that counted calls come from */
 };
 
 typedef enum {
@@ -27,7 +29,9 @@ typedef struct {
 
 /* A probed instruction. Its sites that make events are neighbours among the Emitters. */
 typedef struct {
-    __u32 counter;
+    __u16 counter;
+    bool counts_by_return_address; /* it is the entry of a counted function */
+    bool counts_by_own_address;    /* it is in a counted function that may be inlined here */
     __u16 first_emitter;
     __u16 emitter_count;
 } Spot;
@@ -61,3 +65,17 @@ typedef struct {
     char comm[COMM_BYTES];
     __u64 values[MAX_PROBE_VALUES]; /* only as many as the site has are sent */
 } EventRecord;
+
+typedef union {
+    __u32 source;
+    struct {
+        __u16 instruction;
+        __u16 counter;
+    };
+} CallerTag;
+
+/* A place that counted calls come from. Its sample's `source` is a CallerTag. */
+typedef struct {
+    SampleRecord sample;
+    __u64 frame;
+} CallerRecord;

@@ -2,6 +2,7 @@
  *
  * It can be preempted, so it keeps nothing for its CPU but counters, and adds to those atomically.
  */
+#include "bpf/probe_callers.h"
 #include "bpf/probe_heirs.h"
 #include "bpf/probe_values.h"
 
@@ -13,12 +14,6 @@ struct {
     __type(key, __u32);
     __type(value, Spot);
 } spots SEC(".maps");
-
-struct {
-    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-    __type(key, __u32);
-    __type(value, __u64);
-} counters SEC(".maps");
 
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
@@ -110,7 +105,8 @@ static __always_inline bool is_recording(void)
     return true;
 }
 
-SEC("uprobe")
+/* Sleepable, since bpf_copy_from_user() takes half as long as bpf_probe_read_user(). */
+SEC("uprobe.s")
 int on_hit(SavedRegisters *registers)
 {
     if (!is_recording() ||
@@ -120,10 +116,13 @@ int on_hit(SavedRegisters *registers)
     const Spot *spot = bpf_map_lookup_elem(&spots, &key);
     if (!spot)
         return 0;
-    key = spot->counter;
-    __u64 *hits = bpf_map_lookup_elem(&counters, &key);
-    if (hits)
-        __sync_fetch_and_add(hits, 1);
+    add_one(spot->counter);
+    __u64 return_address;
+    if (spot->counts_by_return_address &&
+        !bpf_copy_from_user(&return_address, sizeof return_address, (void *)registers->sp))
+        count_caller(spot->counter, return_address & ~FRAME_IS_EXACT, control.timer);
+    if (spot->counts_by_own_address)
+        count_caller(spot->counter, registers->ip | FRAME_IS_EXACT, control.timer);
     if (spot->emitter_count > 0) {
         Hit hit = {bpf_ktime_get_ns(), spot->first_emitter};
         bpf_loop(spot->emitter_count, emit, &hit, 0);

@@ -72,7 +72,8 @@ typedef enum {
     RECORD_WAIT_STACK, /* these three are in wait_records.h */
     RECORD_WAIT,
     RECORD_WAKE,
-    RECORD_EVENT, /* this and the rest are in probe_records.h */
+    RECORD_CALLER, /* this and the rest are in probe_records.h */
+    RECORD_EVENT,
     RECORD_HEIR,
     RECORD_HEIR_EXIT,
 } RecordKind;

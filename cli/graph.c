@@ -1,6 +1,6 @@
 /* profctl graph: each function between its callers and its callees, as gprof lays them out. */
 #include "analysis/call_counts.h"
-#include "analysis/call_graph.h"
+#include "analysis/counted_arcs.h"
 #include "cli/calls/query.h"
 #include "cli/cost_cells.h"
 #include "cli/format.h"
@@ -41,6 +41,11 @@ static bool is_heavy(GraphView *view, int64_t weight_ns)
     return weight_ns >= view->least_ns;
 }
 
+static bool is_shown(GraphView *view, const Arc *arc)
+{
+    return arc->calls || is_heavy(view, arc->total_ns);
+}
+
 static void print_name(const GraphView *view, uint32_t index, int indent)
 {
     const GraphEntry *entry = &view->graph->entries[index];
@@ -49,7 +54,8 @@ static void print_name(const GraphView *view, uint32_t index, int indent)
         g_string_append(marks, " (recursive)");
     if (entry->cycle && !entry->members)
         g_string_append_printf(marks, " <cycle %u>", entry->cycle);
-    g_string_append_printf(marks, " [%u]", entry->rank);
+    if (entry->rank)
+        g_string_append_printf(marks, " [%u]", entry->rank);
 
     g_autofree char *name = entry->members
                                 ? g_strdup_printf("<cycle %u as a whole>", entry->cycle)
@@ -75,25 +81,37 @@ static void print_calls(const GraphView *view, Style style, const char *calls, c
     screen_put(view->screen, style, cells);
 }
 
-/* `of_ns` is the time of the entry that the line belongs to, or 0 on that entry's own line. */
-static void print_line(const GraphView *view, uint32_t index, int64_t total_ns, int64_t self_ns,
-                       int64_t of_ns)
+static void print_own_line(const GraphView *view, uint32_t index)
 {
-    int64_t all_ns = view->query->selection->tree->weight_ns;
-    g_autofree char *share = of_ns ? format_share(total_ns, of_ns) : g_strdup("");
-    print_share(view->screen, total_ns, all_ns);
-    print_share(view->screen, self_ns, all_ns);
-    fprintf(view->screen->stream, "%6s  ", share);
-    /* Calls are counted for a function, and not for each of its callers. */
-    bool is_counted = !of_ns && call_graph_calls(view->graph, index) != NOT_COUNTED;
+    const GraphEntry *entry = &view->graph->entries[index];
+    print_share(view->screen, entry->total_ns, view->query->selection->tree->weight_ns);
+    print_share(view->screen, entry->self_ns, view->query->selection->tree->weight_ns);
+    fprintf(view->screen->stream, "%6s  ", "");
+    bool is_counted = call_graph_calls(view->graph, index) != NOT_COUNTED;
     const Cost *cost = is_counted ? &view->query->table->functions[index].cost : NULL;
     g_autofree char *calls = cost ? format_count(cost->calls) : NULL;
     g_autofree char *per_call = cost ? per_call_text(view->query->selection, cost) : NULL;
     print_calls(view, STYLE_PLAIN, calls ?: "", per_call ?: "");
+    print_name(view, index, 0);
+}
+
+/* `index` is the end to name, and `of_ns` the time of the entry that the line belongs to. */
+static void print_arc(const GraphView *view, uint32_t index, const Arc *arc, int64_t of_ns)
+{
+    const Selection *selection = view->query->selection;
+    g_autofree char *share = arc->total_ns ? format_share(arc->total_ns, of_ns) : NULL;
+    print_share(view->screen, arc->total_ns, selection->tree->weight_ns);
+    print_share(view->screen, arc->self_ns, selection->tree->weight_ns);
+    fprintf(view->screen->stream, "%6s  ", share ?: "");
+    const Cost cost = {.total_ns = arc->total_ns, .calls = arc->calls, .is_counted = true};
+    g_autofree char *calls = arc->calls ? format_count(arc->calls) : NULL;
+    g_autofree char *per_call =
+        arc->calls && arc->total_ns ? per_call_text(selection, &cost) : NULL;
+    print_calls(view, STYLE_PLAIN, calls ?: "", per_call ?: "");
     if (index == NO_CALLER)
         fprintf(view->screen->stream, "%*s<no caller>\n", ARC_INDENT, "");
     else
-        print_name(view, index, of_ns ? ARC_INDENT : 0);
+        print_name(view, index, ARC_INDENT);
 }
 
 /* The heaviest caller and callee are the nearest to the function. */
@@ -102,20 +120,22 @@ static void print_entry(GraphView *view, uint32_t index)
     const GraphEntry *entry = &view->graph->entries[index];
     for (unsigned i = entry->callers->len; i-- > 0;) {
         const Arc *arc = &g_array_index(entry->callers, Arc, i);
-        if (i == 0 || is_heavy(view, arc->total_ns))
-            print_line(view, arc->caller, arc->total_ns, arc->self_ns, entry->total_ns);
+        if (i == 0 || is_shown(view, arc))
+            print_arc(view, arc->caller, arc, entry->total_ns);
     }
-    print_line(view, index, entry->total_ns, entry->self_ns, 0);
+    print_own_line(view, index);
     for (unsigned i = 0; entry->members && i < entry->members->len; i++) {
         uint32_t member = g_array_index(entry->members, uint32_t, i);
         const GraphEntry *function = &view->graph->entries[member];
         if (is_heavy(view, function->total_ns))
-            print_line(view, member, function->total_ns, function->self_ns, entry->total_ns);
+            print_arc(view, member,
+                      &(Arc){.total_ns = function->total_ns, .self_ns = function->self_ns},
+                      entry->total_ns);
     }
     for (unsigned i = 0; i < entry->callees->len; i++) {
         const Arc *arc = &g_array_index(entry->callees, Arc, i);
-        if (is_heavy(view, arc->total_ns))
-            print_line(view, arc->callee, arc->total_ns, arc->self_ns, entry->total_ns);
+        if (is_shown(view, arc))
+            print_arc(view, arc->callee, arc, entry->total_ns);
     }
 }
 
@@ -157,9 +177,12 @@ static json_t *arcs_json(GraphView *view, const GArray *arcs, bool callers)
     json_t *list = json_array();
     for (unsigned i = 0; i < arcs->len; i++) {
         const Arc *arc = &g_array_index(arcs, Arc, i);
-        if ((callers && i == 0) || is_heavy(view, arc->total_ns))
-            json_array_append_new(list, line_json(view, callers ? arc->caller : arc->callee,
-                                                  arc->total_ns, arc->self_ns));
+        if (!(callers && i == 0) && !is_shown(view, arc))
+            continue;
+        json_t *line =
+            line_json(view, callers ? arc->caller : arc->callee, arc->total_ns, arc->self_ns);
+        json_object_set_new(line, "calls", json_known(arc->calls));
+        json_array_append_new(list, line);
     }
     return list;
 }
@@ -207,6 +230,7 @@ int verb_graph(int argc G_GNUC_UNUSED, char **argv, GError **error)
     if (!query)
         return 1;
     g_autoptr(CallGraph) graph = call_graph_new(query->table);
+    counted_arcs_add(graph, query->selection->probes);
     g_autofree bool *chosen = choose_entries(query, graph);
     GraphView view = {.query = query, .graph = graph, .least_ns = call_query_least_ns(query)};
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(uint32_t));

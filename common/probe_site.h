@@ -48,7 +48,8 @@ typedef struct {
     uint64_t offset;           /* in that file */
     uint64_t semaphore_offset; /* of a USDT probe's counter, in that file; or 0 */
     ProbeRole role;
-    /* It is a function's entry or one of its exits, where the stack pointer is the same. */
+    /* It is a function's entry or one of its exits, where the stack pointer is at the return
+     * address. */
     bool bounds_frame;
     /* Nobody asked for it: it is from profd.h, and a recording goes on without it. */
     bool is_optional;

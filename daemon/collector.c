@@ -51,6 +51,10 @@ static Binary *write_sample(Collector *collector, Stream *stream, const RawSampl
         return stack->waits_for;
 
     const SampleRecord *record = raw->record;
+    if (record->header.kind == RECORD_CALLER) {
+        probe_watch_take_caller(stream->probes, record, stack->entries);
+        return NULL;
+    }
     if (stream->is_exact)
         stack->entries[0].role = ROLE_INTERRUPTED;
     if (wait && record->kernel_frames > 0)
@@ -153,7 +157,7 @@ static void take_sample(Collector *collector, const SampleRecord *record)
 {
     Stream *stream = find_stream(collector, record->timer);
     bool is_of_wait = record->header.kind == RECORD_WAIT_STACK;
-    if (!stream || !(is_of_wait || timer_accepts(stream->timer, record)))
+    if (!stream || (record->header.kind == RECORD_SAMPLE && !timer_accepts(stream->timer, record)))
         return;
     stream->was_throttled = stream->was_throttled || record->throttled;
 

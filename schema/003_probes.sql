@@ -18,6 +18,16 @@ CREATE TABLE probe (
     PRIMARY KEY (recording_id, id)
 ) WITHOUT ROWID;
 
+-- The hits of a count that came from one place. Several may have the same location.
+CREATE TABLE probe_caller (
+    recording_id INTEGER NOT NULL,
+    probe        INTEGER NOT NULL,
+    id           INTEGER NOT NULL,
+    location     INTEGER NOT NULL,  -- a return address, or the probe's own where it may be inlined
+    hits         INTEGER NOT NULL,
+    PRIMARY KEY (recording_id, probe, id)
+) WITHOUT ROWID;
+
 -- Events in the order in which they came. `entries` is [ENTRY,...] without spaces, and an ENTRY is
 --
 --     [TIME,THREAD,PROBE,CPU,[VALUE,...],LENGTH,START'S PROBE,[START'S VALUE,...]]

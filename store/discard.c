@@ -27,9 +27,9 @@ static bool discard_samples(Session *session)
 bool discard_slice(Session *session)
 {
     static const char *const statements[] = {
-        "discard_processes", "discard_threads",   "discard_locations",
-        "discard_files",     "discard_functions", "discard_code",
-        "discard_modules",   "discard_futexes",   "discard_probes",
+        "discard_processes", "discard_threads",       "discard_locations", "discard_files",
+        "discard_functions", "discard_code",          "discard_modules",   "discard_futexes",
+        "discard_probes",    "discard_probe_callers",
     };
     int64_t own_id = session->recording_id;
     session->recording_id = session_value(session, "first_discarded", NO_VALUES);

@@ -24,6 +24,18 @@ typedef struct {
 uint32_t recording_writer_add_probe(RecordingWriter *writer, const ProbeSite *site,
                                     const char *module);
 
+/* The hits of a count that came from one place. */
+typedef struct {
+    uint32_t probe;
+    uint32_t number;     /* any that tells it from the probe's others */
+    int64_t location_id; /* a return address, or the probe's own where it may be inlined */
+    uint64_t hits;
+} ProbeCaller;
+
+/* Gives its id. The writer's handler hears of a new one. */
+int64_t recording_writer_locate(RecordingWriter *writer, const StackEntry *entry);
+void recording_writer_set_caller(RecordingWriter *writer, const ProbeCaller *caller);
+
 /* One thread's come in order of time. */
 void recording_writer_add_event(RecordingWriter *writer, const ProbeEvent *event);
 

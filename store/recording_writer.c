@@ -126,15 +126,19 @@ static void add_folded(RecordingWriter *writer, const Sample *sample)
     writer->folded++;
 }
 
+int64_t recording_writer_locate(RecordingWriter *writer, const StackEntry *entry)
+{
+    const Sample alone = {.entries = entry, .entry_count = 1};
+    catalog_sample_locations(writer->catalog, &alone, writer->handler, writer->context,
+                             writer->locations);
+    return g_array_index(writer->locations, int64_t, 0);
+}
+
 static void add_futex(RecordingWriter *writer, const Sample *sample, int64_t thread_id)
 {
-    int64_t location_id = 0;
-    if (sample->futex_variable.module) {
-        const Sample variable = {.entries = &sample->futex_variable, .entry_count = 1};
-        catalog_sample_locations(writer->catalog, &variable, writer->handler, writer->context,
-                                 writer->locations);
-        location_id = g_array_index(writer->locations, int64_t, 0);
-    }
+    int64_t location_id = sample->futex_variable.module
+                              ? recording_writer_locate(writer, &sample->futex_variable)
+                              : 0;
     const FutexCall *call = sample->futex;
     row_log_add(
         writer->catalog->log, "insert_futex",
@@ -184,6 +188,13 @@ void recording_writer_set_hits(RecordingWriter *writer, uint32_t probe, uint64_t
                                int64_t cost_each_ns)
 {
     event_log_set_hits(writer->events, probe, hits, cost_each_ns);
+}
+
+void recording_writer_set_caller(RecordingWriter *writer, const ProbeCaller *caller)
+{
+    row_log_add(writer->catalog->log, "set_probe_caller",
+                VALUES(sql_number(caller->probe), sql_number(caller->number),
+                       sql_number(caller->location_id), sql_number((int64_t)caller->hits)));
 }
 
 void recording_writer_add_lost_wait(RecordingWriter *writer, int64_t wait_ns)

@@ -4,8 +4,6 @@
 
 #include "daemon/probes/instruction.h"
 
-#include <stdbool.h>
-
 /* Takes a few milliseconds, the first time. */
 void hit_cost_measure(void);
 
@@ -13,8 +11,9 @@ void hit_cost_measure(void);
  * this waits for the recording's end. */
 void hit_cost_release(void);
 
-/* Of the traps and of counting; 0 if it could not be measured. */
+/* Of the traps; 0 if it could not be measured. */
 int64_t hit_cost_ns(InstructionKind kind);
 
-/* What making an event adds, by bench/bench_probes.py. */
+/* What the BPF program adds, by bench/bench_probes.py. */
+#define COUNT_COST_NS 100
 #define EVENT_COST_NS 200

@@ -30,8 +30,9 @@ static void number_spans(ProbeLayout *layout, const ProbeOrder *order)
 static bool add_instruction(ProbeLayout *layout, const ProbeOrder *order, const uint32_t *numbers,
                             uint32_t count, Breakpoints *breakpoints, GError **error)
 {
-    LaidInstruction laid = {.spot = {layout->instructions->len, layout->emitters->len, 0},
-                            .site_count = count};
+    LaidInstruction laid = {
+        .spot = {.counter = layout->instructions->len, .first_emitter = layout->emitters->len},
+        .site_count = count};
     uint64_t semaphore_offset = 0;
     for (uint32_t i = 0; i < count; i++) {
         const ProbeSite *site = probe_order_site(order, numbers[i]);
@@ -39,8 +40,12 @@ static bool add_instruction(ProbeLayout *layout, const ProbeOrder *order, const 
         semaphore_offset = MAX(semaphore_offset, site->semaphore_offset);
         if (!probe_order_read_instruction(order, site, &laid.kind, error))
             return false;
-        if (site->role == PROBE_COUNT)
+        if (site->role == PROBE_COUNT) {
+            laid.spot.counts_by_return_address |= site->bounds_frame;
+            laid.spot.counts_by_own_address |= !site->bounds_frame;
+            layout->has_counts = true;
             continue;
+        }
         Emitter emitter = {.site = numbers[i],
                            .span = layout->sites[numbers[i]].span,
                            .value_count = site->value_count};
@@ -61,7 +66,8 @@ bool probe_layout_make(ProbeLayout *layout, const ProbeOrder *order, Breakpoints
 {
     uint32_t count = order->sites->len;
     *layout = (ProbeLayout){g_array_new(false, false, sizeof(LaidInstruction)),
-                            g_array_new(false, false, sizeof(Emitter)), g_new0(LaidSite, count), 0};
+                            g_array_new(false, false, sizeof(Emitter)), g_new0(LaidSite, count), 0,
+                            false};
     number_spans(layout, order);
 
     g_autofree uint32_t *numbers = g_new(uint32_t, count);

@@ -22,6 +22,7 @@ typedef struct {
     GArray *emitters;     /* of Emitter */
     LaidSite *sites;      /* as the order has them */
     uint32_t span_count;
+    bool has_counts;
 } ProbeLayout;
 
 /* Adds each instruction to `breakpoints`, once. `layout` is to be cleared either way. */

@@ -2,7 +2,7 @@
 
 #include "common/error.h"
 #include "daemon/probes/cost.h"
-#include "daemon/probes/layout.h"
+#include "daemon/probes/counters.h"
 #include "daemon/probes/tracefs.h"
 #include "store/event_writer.h"
 
@@ -19,7 +19,7 @@ struct ProbeWatch {
     ProbeLayout layout;
     struct probes_bpf *bpf;
     RecordingWriter *writer;
-    uint32_t *numbers;      /* the writer's, for each site */
+    Counters *counters;     /* NULL until there is a writer */
     GHashTable *seen_drops; /* by thread and span: `span_drops` at its last event, unless 0 */
 };
 
@@ -51,7 +51,9 @@ static bool load(ProbeWatch *watch, const Sampler *sampler, GError **error)
     const ProbeLayout *layout = &watch->layout;
     bpf_map__set_max_entries(bpf->maps.spots,
                              breakpoints_layers(watch->breakpoints) * PLACES_IN_PAGE);
-    bpf_map__set_max_entries(bpf->maps.counters, layout->instructions->len);
+    bpf_map__set_max_entries(bpf->maps.counters,
+                             layout->instructions->len + (layout->has_counts ? CALLER_SLOTS : 0));
+    bpf->bss->first_slot_counter = layout->instructions->len;
     bpf_map__set_max_entries(bpf->maps.emitters, MAX(layout->emitters->len, 1));
     bpf_map__set_max_entries(bpf->maps.span_drops, layout->span_count + 1);
     bpf->bss->control.only_uid = watch->client;
@@ -88,19 +90,14 @@ void probe_watch_free(ProbeWatch *watch)
     probes_bpf__destroy(watch->bpf);
     probe_layout_clear(&watch->layout);
     g_hash_table_unref(watch->seen_drops);
-    g_free(watch->numbers);
+    g_clear_pointer(&watch->counters, counters_free);
     g_free(watch);
 }
 
 void probe_watch_set_writer(ProbeWatch *watch, RecordingWriter *writer)
 {
     watch->writer = writer;
-    watch->numbers = g_new(uint32_t, watch->order->sites->len);
-    for (size_t i = 0; i < watch->order->sites->len; i++) {
-        const ProbeSite *site = probe_order_site(watch->order, i);
-        watch->numbers[i] =
-            recording_writer_add_probe(writer, site, probe_order_binary(watch->order, site)->path);
-    }
+    watch->counters = counters_new(watch->bpf->maps.counters, watch->order, &watch->layout, writer);
 }
 
 bool probe_watch_cover(ProbeWatch *watch, const Target *target, GError **error)
@@ -157,7 +154,7 @@ void probe_watch_take_event(ProbeWatch *watch, const EventRecord *record,
 {
     ProbeEvent event = {
         .time_ns = record->task.header.time_ns + epoch_offset_ns,
-        .probe = watch->numbers[record->site],
+        .probe = counters_probe(watch->counters, record->site),
         .process = process,
         .tid = record->task.tid,
         .comm = record->comm,
@@ -181,31 +178,14 @@ void probe_watch_take_heir(ProbeWatch *watch, const TaskRecord *record)
         breakpoints_anchor(watch->breakpoints, record->tid);
 }
 
-static uint64_t read_hits(const ProbeWatch *watch, uint32_t counter)
+void probe_watch_take_caller(ProbeWatch *watch, const SampleRecord *record, const StackEntry *place)
 {
-    int cpus = libbpf_num_possible_cpus();
-    g_autofree uint64_t *counts = g_new0(uint64_t, cpus);
-    bpf_map__lookup_elem(watch->bpf->maps.counters, &counter, sizeof counter, counts,
-                         cpus * sizeof *counts, 0);
-    uint64_t hits = 0;
-    for (int cpu = 0; cpu < cpus; cpu++)
-        hits += counts[cpu];
-    return hits;
+    counters_add_caller(watch->counters, (CallerTag){.source = record->source}, *place);
 }
 
-/* The sites on one instruction share its traps. */
 void probe_watch_write_hits(const ProbeWatch *watch)
 {
-    const ProbeLayout *layout = &watch->layout;
-    for (size_t i = 0; i < watch->order->sites->len; i++) {
-        const LaidInstruction *laid =
-            &g_array_index(layout->instructions, LaidInstruction, layout->sites[i].instruction);
-        int64_t cost_ns = hit_cost_ns(laid->kind) / laid->site_count;
-        if (probe_order_site(watch->order, i)->role != PROBE_COUNT)
-            cost_ns += EVENT_COST_NS;
-        recording_writer_set_hits(watch->writer, watch->numbers[i],
-                                  read_hits(watch, laid->spot.counter), cost_ns);
-    }
+    counters_write(watch->counters);
 }
 
 bool probe_watch_may_have_missed(const ProbeWatch *watch)

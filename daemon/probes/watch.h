@@ -32,6 +32,9 @@ void probe_watch_disarm(ProbeWatch *watch);
 
 void probe_watch_take_event(ProbeWatch *watch, const EventRecord *record,
                             const ProcessInfo *process, int64_t epoch_offset_ns);
+/* `place` is the frame of a RECORD_CALLER. */
+void probe_watch_take_caller(ProbeWatch *watch, const SampleRecord *record,
+                             const StackEntry *place);
 /* RECORD_HEIR or RECORD_HEIR_EXIT. */
 void probe_watch_take_heir(ProbeWatch *watch, const TaskRecord *record);
 

@@ -29,6 +29,7 @@ static Probes *probes_new(void)
         .spans = g_array_new(false, false, sizeof(Span)),
         .phases = g_array_new(false, false, sizeof(Span)),
         .values = g_array_new(false, false, sizeof(EventValue)),
+        .callers = g_array_new(false, false, sizeof(CountedCalls)),
         .calls = g_hash_table_new(hash_function, same_function),
         .strings = g_string_chunk_new(4096),
     };
@@ -37,8 +38,8 @@ static Probes *probes_new(void)
 
 void probes_free(Probes *probes)
 {
-    GArray *arrays[] = {probes->probes, probes->events, probes->spans, probes->phases,
-                        probes->values};
+    GArray *arrays[] = {probes->probes, probes->events, probes->spans,
+                        probes->phases, probes->values, probes->callers};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_hash_table_unref(probes->calls);
@@ -81,6 +82,7 @@ static void sum_calls(Probes *probes)
         Probe *probe = &g_array_index(probes->probes, Probe, i);
         if (probe->role != PROBE_COUNT || !probe->function || !g_hash_table_add(summed, probe))
             continue;
+        probe->adds_calls = true;
         size_t calls = GPOINTER_TO_SIZE(g_hash_table_lookup(probes->calls, probe));
         g_hash_table_insert(probes->calls, probe, GSIZE_TO_POINTER(calls + probe->hits));
     }
@@ -97,6 +99,36 @@ Probes *probes_read(Store *store, const Recording *recording, GError **error)
         return NULL;
     sum_calls(probes);
     return g_steal_pointer(&probes);
+}
+
+/* 0 if the location does not show it. */
+static uint32_t calling_frame(const Profile *profile, uint32_t index, const Probe *probe)
+{
+    const ProfileLocation *location = profile_location(profile, index);
+    if (location->role == ROLE_CALLER)
+        return location->innermost;
+    for (uint32_t frame = location->innermost; frame < location->outermost; frame++)
+        if (g_strcmp0(profile_frame(profile, frame)->function, probe->function) == 0)
+            return frame + 1;
+    return 0;
+}
+
+bool probes_read_callers(Probes *probes, Store *store, const Recording *recording,
+                         const Profile *profile, GError **error)
+{
+    Session session = session_read(store, recording->id);
+    sqlite3_stmt *rows = session_query(&session, "list_probe_callers", NO_VALUES);
+    while (session_next(&session, rows)) {
+        uint32_t number = sqlite3_column_int64(rows, 0);
+        const Probe *probe = probes_probe(probes, number < probes->probes->len ? number : 0);
+        uint32_t location =
+            profile_location_index(profile, recording->id, sqlite3_column_int64(rows, 1));
+        CountedCalls counted = {number, calling_frame(profile, location, probe),
+                                sqlite3_column_int64(rows, 2)};
+        if (probe->adds_calls && counted.frame)
+            g_array_append_val(probes->callers, counted);
+    }
+    return session_end(&session, error);
 }
 
 int64_t probes_calls(const Probes *probes, const char *module, const char *function)

@@ -24,7 +24,15 @@ typedef struct {
     int64_t hits;
     int64_t stored;  /* the hits that are events; the rest were only counted */
     int64_t cost_ns; /* about what all hits cost the target */
+    bool adds_calls; /* it is a count, and the first of its function on its instruction */
 } Probe;
+
+/* Calls from one place. */
+typedef struct {
+    uint32_t probe; /* one that adds calls */
+    uint32_t frame; /* the caller's, in the Profile */
+    int64_t calls;
+} CountedCalls;
 
 typedef struct {
     enum {
@@ -62,11 +70,12 @@ typedef struct {
 } Span;
 
 typedef struct {
-    GArray *probes; /* of Probe; index 0 is a blank */
-    GArray *events; /* of Event, by time; starts, ends and phases too */
-    GArray *spans;  /* of Span, by start, and then the longest first */
-    GArray *phases; /* of Span, by start */
-    GArray *values; /* of EventValue */
+    GArray *probes;  /* of Probe; index 0 is a blank */
+    GArray *events;  /* of Event, by time; starts, ends and phases too */
+    GArray *spans;   /* of Span, by start, and then the longest first */
+    GArray *phases;  /* of Span, by start */
+    GArray *values;  /* of EventValue */
+    GArray *callers; /* of CountedCalls; those whose caller is unknown are left out */
     GHashTable *calls;
     GStringChunk *strings;
 } Probes;
@@ -75,6 +84,10 @@ typedef struct {
 Probes *probes_read(Store *store, const Recording *recording, GError **error);
 void probes_free(Probes *probes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Probes, probes_free)
+
+/* Fills `callers`. `profile` has the names of that recording. */
+bool probes_read_callers(Probes *probes, Store *store, const Recording *recording,
+                         const Profile *profile, GError **error);
 
 /* The second step: all else. `profile` has the names of that recording. */
 bool probes_read_events(Probes *probes, Store *store, const Recording *recording,

@@ -85,6 +85,12 @@ uint32_t profile_thread_index(const Profile *profile, int64_t recording_id, int6
                           (uint64_t)recording_id << STORE_ID_BITS | id);
 }
 
+uint32_t profile_location_index(const Profile *profile, int64_t recording_id, int64_t id)
+{
+    return key_index_find(&profile->source->keys[TABLE_LOCATION],
+                          (uint64_t)recording_id << STORE_ID_BITS | id);
+}
+
 static void append(Profile *profile, Table table, uint64_t id, GArray *rows, const void *row)
 {
     key_index_add(&profile->source->keys[table], key_of(profile->source, id));

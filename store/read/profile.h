@@ -120,6 +120,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
 /* The index of the thread that has this id in the recording's table, or 0. */
 uint32_t profile_thread_index(const Profile *profile, int64_t recording_id, int64_t id);
+/* The same for a location. */
+uint32_t profile_location_index(const Profile *profile, int64_t recording_id, int64_t id);
 
 /* The second step: stacks and totals. */
 bool profile_read_totals(Profile *profile, GError **error);

@@ -27,6 +27,9 @@ DELETE FROM event_block WHERE recording_id = ?1 LIMIT ?2;
 -- name: discard_probes
 DELETE FROM probe WHERE recording_id = ?1 LIMIT ?2;
 
+-- name: discard_probe_callers
+DELETE FROM probe_caller WHERE recording_id = ?1 LIMIT ?2;
+
 -- name: discard_futexes
 DELETE FROM futex WHERE recording_id = ?1 LIMIT ?2;
 

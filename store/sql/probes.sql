@@ -12,6 +12,13 @@ WHERE recording_id = ?1 AND id = ?2;
 -- name: count_probe
 UPDATE probe SET hits = ?3, stored = ?4, cost_each_ns = ?5 WHERE recording_id = ?1 AND id = ?2;
 
+-- name: set_probe_caller
+INSERT OR REPLACE INTO probe_caller (recording_id, probe, id, location, hits)
+VALUES (?1, ?2, ?3, ?4, ?5);
+
+-- name: list_probe_callers
+SELECT probe, location, sum(hits) FROM probe_caller WHERE recording_id = ?1 GROUP BY 1, 2;
+
 -- name: insert_events
 INSERT INTO event_block (recording_id, time_ns, entries) VALUES (?1, ?2, ?3);
 

@@ -104,7 +104,8 @@ static bool add_out_of_line(Search *search, uint64_t entry, GError **error)
     const Frame *frame = outermost(location);
     const ProbeSite model = {
         .role = is_span ? PROBE_SPAN_START : search->question->role,
-        .bounds_frame = is_span && !graph->is_go, /* Go moves its stacks */
+        /* Go moves its stacks, so there the stack pointer pairs nothing. */
+        .bounds_frame = is_span ? !graph->is_go : search->question->role == PROBE_COUNT,
         .function = frame->function ?: (char *)search->name,
         .file = frame->file,
         .line = frame->function_line ?: frame->line,

@@ -1,5 +1,7 @@
 """Probes count every call in the target, and touch nothing else."""
+import json
 import os
+import re
 import signal
 import subprocess
 
@@ -27,6 +29,18 @@ def finish(record):
 def test_every_call_in_a_process_tree_is_counted(db, shape):
     truth = record_probes(db, "--count tick", build("called.c"), shape, 100)
     assert hits(db) == {"tick": truth["calls"]}
+    (entry,) = json.loads(profctl("graph", "--db", db, "--json", "tick").stdout)["entries"]
+    assert [(it["name"], it["calls"]) for it in entry["callers"]] == [("work", truth["calls"])]
+
+
+def test_graph_has_the_calls_of_each_caller(db):
+    record_probes(db, "--count leaf --count inlined --count recursive", build("callers.c"))
+    entries = json.loads(profctl("graph", "--db", db, "--json").stdout)["entries"]
+    assert {entry["name"]: {caller["name"]: caller["calls"] for caller in entry["callers"]}
+            for entry in entries if entry["calls"]} == {
+        "leaf": {"inlined": 314, "seldom": 7}, "inlined": {"often": 30, "seldom": 7},
+        "recursive": {"main": 1, "recursive": 5}}
+    assert re.search(r" 314 .* inlined", profctl("graph", "--db", db, "leaf").stdout)
 
 
 def test_runs_add_up_and_the_launcher_s_own_calls_do_not_count(db):
@@ -120,11 +134,9 @@ def test_samples_in_the_kernel_s_handling_of_a_probe_have_whole_stacks(db):
         AND line IS NOT NULL""") == totals["tick"]
 
 
-@pytest.mark.parametrize("function", ["locked", "like_a_jump", "port_input"])
-def test_an_instruction_that_cannot_be_probed_is_refused_before_the_start(db, function):
-    result = profctl("record", "--db", db, "--count", function, "--", build("odd_instructions.c"),
-                     status=1)
-    assert result.stdout == "" and "cannot" in result.stderr and not db.exists()
+def test_a_function_is_counted_past_an_instruction_that_cannot_be_probed(db):
+    truth = record_probes(db, "--count locked", build("odd_instructions.c"), input="")
+    assert hits(db) == {"locked": 3} and truth == {"calls": 3}
 
 
 def test_probes_are_refused_for_every_process(db):

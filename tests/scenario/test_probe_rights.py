@@ -3,6 +3,7 @@ import os
 import shutil
 import socket
 import struct
+import subprocess
 
 from daemons import request
 from harness import AS_NOBODY, build
@@ -67,6 +68,18 @@ def test_unsound_probes_are_refused(host):
     assert ask(host.connect(), readable, [sound], PROCESSES, pidfd)[0] == STARTED
     for fd in (pidfd, readable, named, device):
         os.close(fd)
+
+
+def test_an_instruction_that_cannot_be_probed_is_refused(host):
+    host.start("--freq", 0)
+    program = build("odd_instructions.c")
+    target = host.spawn(program, stdin=subprocess.PIPE)
+    target.stdout.readline()
+    with open(program) as file, open(pidfd_of(target)) as pidfd:
+        for function in ("locked", "like_a_jump", "port_input"):
+            kind, text = ask(host.connect(), file.fileno(), [site(offset_of(program, function))],
+                             PROCESSES, pidfd.fileno())
+            assert kind == FAILED and "the kernel cannot probe" in text, (function, text)
 
 
 def test_a_member_probes_only_what_they_could_change_themselves(host):

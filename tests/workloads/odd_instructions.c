@@ -9,4 +9,15 @@ FUNCTION(locked, "lock incl (%rdi)");
 FUNCTION(like_a_jump, "vpor %xmm0, %xmm1, %xmm0");
 FUNCTION(port_input, "inb %dx, %al");
 
-int main(void) { puts("started"); }
+void locked(int *number);
+
+/* Ends with its input. */
+int main(void)
+{
+	int calls = 0;
+	for (int i = 0; i < 3; i++)
+		locked(&calls);
+	printf("calls %d\n", calls);
+	fflush(stdout);
+	return getchar() != EOF;
+}
