@@ -35,8 +35,16 @@ static bool delegates(const Search *search, const char *symbol, uint32_t copy)
 {
     const Routine *routine = search->routine;
     const Graph *graph = routine->graph;
+    const Symbol *own =
+        copy == 0 ? symbol_table_find(search->contents->symbols, graph->steps[graph->entry].address)
+                  : NULL;
+    symbol = own ? own->name : symbol;
     int variant = symbol_variant(symbol);
-    for (uint32_t i = copy + 1; variant && routine->body && i < routine->body->copies->len; i++)
+    /* gcc has one name for all the variants that it inlines, where only deleting is sure to
+     * delegate. */
+    bool may_inline =
+        variant && routine->body && (!routine->body->is_from_gcc || strstr(symbol, "D0Ev"));
+    for (uint32_t i = copy + 1; may_inline && i < routine->body->copies->len; i++)
         if (routine_copy(routine, i)->parent == copy &&
             is_later_variant(search, routine_copy(routine, i)->symbol, variant))
             return true;

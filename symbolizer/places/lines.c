@@ -114,14 +114,30 @@ static uint32_t owner_of(const Search *search, const Routine *routine, uint32_t 
     return owner;
 }
 
-/* Of the routine's functions, the last that is declared before the line. */
+static bool is_declared_before(const Search *search, const SourceCopy *copy)
+{
+    SourceLine place = copy->declaration;
+    return g_strcmp0(place.file.path, search->wanted.file.path) == 0 &&
+           (place.line < search->wanted.line ||
+            (place.line == search->wanted.line && place.column <= search->wanted.column));
+}
+
+/* The function that has the line's instructions; or with none left, the last one declared. */
 static const SourceCopy *function_around(const Search *search, const Routine *routine)
 {
     const SourceCopy *best = NULL;
+    for (uint32_t i = 0; i < routine->graph->count; i++) {
+        uint32_t owner = owner_of(search, routine, i);
+        const SourceCopy *copy = owner == NO_STEP ? NULL : routine_copy(routine, owner);
+        if (copy && is_declared_before(search, copy) &&
+            (!best || copy->declaration.line > best->declaration.line))
+            best = copy;
+    }
+    bool has_owner = best != NULL;
     for (uint32_t i = 0; i < routine->body->copies->len; i++) {
         const SourceCopy *copy = routine_copy(routine, i);
-        if (g_strcmp0(copy->declaration.file.path, search->wanted.file.path) == 0 &&
-            copy->declaration.line <= search->wanted.line &&
+        if (is_declared_before(search, copy) &&
+            (!has_owner || copy->declaration.line == search->wanted.line) &&
             (!best || copy->declaration.line > best->declaration.line))
             best = copy;
     }
@@ -141,8 +157,9 @@ static bool add_starts(Search *search, const Region *region, const SourceCopy *f
                      &model, error);
 }
 
-/* All statements of a macro have one column. A marker starts a new run only after an earlier
- * line's. */
+/* A line may have many statements, as a macro or a loop's head does. One starts a new run only
+ * after an earlier line's. On the line of its declaration, an inlined function's own marker does.
+ */
 static GArray *first_markers(const Search *search, const Routine *routine,
                              const SourceCopy *function)
 {
@@ -157,8 +174,9 @@ static GArray *first_markers(const Search *search, const Routine *routine,
         uint32_t step = order[rank];
         passed[step] = all_before_passed(graph, step, passed);
         for (size_t i = first[step]; i < routine->markers->len && markers[i].step == step; i++) {
-            bool is_wanted = is_same_column(markers[i].place, search->wanted);
-            if (is_wanted && (!passed[step] || function->declaration.line == search->wanted.line))
+            bool is_wanted = is_same_line(markers[i].place, search->wanted);
+            if (is_wanted &&
+                (!passed[step] || is_same_column(markers[i].place, function->declaration)))
                 g_array_append_val(steps, step);
             passed[step] =
                 is_wanted || (passed[step] && !is_above(search, markers[i].place, function));

@@ -91,9 +91,11 @@ bool operand_parse(const Contents *contents, const char *text, uint64_t address,
             return false;
         text = at + 1;
     }
-    if (*text == '$') {
+    /* Intel's syntax has no mark for a constant. */
+    if (*text == '$' || !text[strspn(text, "-" G_CSET_DIGITS)]) {
         uint64_t sum = 0, variable = 0;
-        bool is_number = parse_sum(contents, text + 1, &sum, &variable) && !variable;
+        bool is_number =
+            *text && parse_sum(contents, text + (*text == '$'), &sum, &variable) && !variable;
         operand->kind = OPERAND_CONSTANT;
         operand->displacement = (int64_t)sum;
         return is_number;

@@ -65,6 +65,9 @@ static bool owns_loop(const Region *region, const GArray *loop)
         bool is_held = region->holds[step_at(loop, i)];
         if (!is_held && !region->is_above && has_effect(step))
             return false;
+        /* clang may give a loop's branch to its body's line, but not the comparison before it. */
+        if (region->is_above && step_at(loop, i) > 0)
+            is_held &= region->holds[step_at(loop, i) - 1];
         for (size_t j = 0; j < step->next->len; j++)
             ends_it |= is_held && !in_loop[step_at(step->next, j)];
     }
@@ -127,6 +130,9 @@ static bool add_marker(Region *region, uint32_t step, GArray *starts, GError **e
     if (loop && (owns_loop(region, loop) || (region->is_above && !holds_any(region, loop) &&
                                              !loop_has_line_above(region, loop))))
         return add_ways_in(graph, loop, starts, error);
+    g_autoptr(GArray) around = region->is_above ? graph_loop_around(graph, step) : NULL;
+    if (around && owns_loop(region, around))
+        return add_ways_in(graph, around, starts, error);
     const Step *before = step > 0 ? &graph->steps[step - 1] : NULL;
     if (!loop && before && graph->steps[step].previous->len > 1 && before->next->len == 1 &&
         step_at(before->next, 0) == step && holds_in_block(region, before->block) &&
@@ -170,36 +176,61 @@ static bool *find_anchors(const Region *region, bool *are_effects)
     return anchors;
 }
 
+static bool is_alike(const Routine *routine, uint32_t a, uint32_t b)
+{
+    return routine->graph->steps[a].effect == routine->graph->steps[b].effect &&
+           routine->origins[a].copy == routine->origins[b].copy &&
+           is_same_column(routine->origins[a].place, routine->origins[b].place);
+}
+
 /* As in an unrolled loop. One expression may also give two like instructions, but side by side. */
 static bool repeats(const Routine *routine, const bool *anchors, uint32_t step, uint32_t first)
 {
     const Step *a = &routine->graph->steps[first], *b = &routine->graph->steps[step];
-    const Origin *origins = routine->origins;
-    if (a->effect != b->effect || a->signature != b->signature ||
-        origins[first].copy != origins[step].copy ||
-        !is_same_column(origins[first].place, origins[step].place))
-        return false;
-    if (a->effect == EFFECT_CALL || a->effect == EFFECT_STORE)
+    if (a->signature == b->signature && (a->effect == EFFECT_CALL || a->effect == EFFECT_STORE))
         return true;
-    for (uint32_t i = first + 1; i < step; i++)
-        if (anchors[i] && !is_same_column(origins[i].place, origins[step].place))
+    for (uint32_t i = first + 1; i < step && a->signature == b->signature; i++)
+        if (anchors[i] && !is_alike(routine, i, step))
             return true;
     return false;
 }
 
-static GArray *find_first_anchors(const Routine *routine, const bool *anchors)
+static bool any_before_passed(const Graph *graph, uint32_t step, const bool *passed)
 {
+    const Step *here = &graph->steps[step];
+    for (size_t i = 0; i < here->previous->len; i++)
+        if (passed[step_at(here->previous, i)])
+            return true;
+    return false;
+}
+
+/* An anchor that follows another on only some paths is shared with other code, unless it is a copy
+ * of the first, as in the loop that does an unrolled one's last rounds. */
+static GArray *find_first_anchors(Region *region, const bool *anchors)
+{
+    const Routine *routine = region->routine;
     const Graph *graph = routine->graph;
     g_autofree uint32_t *order = steps_by_rank(graph);
-    g_autofree bool *passed = g_new0(bool, graph->count);
+    g_autofree bool *always = g_new0(bool, graph->count), *sometimes = g_new0(bool, graph->count);
     GArray *firsts = steps_new();
     for (uint32_t rank = 0; rank < graph->count; rank++) {
         uint32_t step = order[rank];
-        bool follows = all_before_passed(graph, step, passed);
-        passed[step] = follows || anchors[step];
-        if (anchors[step] &&
-            (!follows || repeats(routine, anchors, step, step_at(firsts, firsts->len - 1))))
+        bool follows = all_before_passed(graph, step, always);
+        bool may_follow = any_before_passed(graph, step, sometimes);
+        always[step] = follows || anchors[step];
+        sometimes[step] = may_follow || anchors[step];
+        if (!anchors[step])
+            continue;
+        uint32_t latest = may_follow ? step_at(firsts, firsts->len - 1) : step;
+        if (!is_alike(routine, latest, step))
+            continue;
+        if (!follows || repeats(routine, anchors, step, latest)) {
             g_array_append_val(firsts, step);
+        } else if (graph->steps[step].effect == EFFECT_STORE) {
+            g_autoptr(GArray) loop = graph_loop_around(graph, step);
+            if (loop)
+                region->caveat = "its loop may be unrolled, so one hit may stand for several runs";
+        }
     }
     return firsts;
 }
@@ -209,7 +240,7 @@ bool region_starts_by_effects(Region *region, GArray *starts, GError **error)
     const Graph *graph = region->routine->graph;
     bool are_effects;
     g_autofree bool *anchors = find_anchors(region, &are_effects);
-    g_autoptr(GArray) firsts = find_first_anchors(region->routine, anchors);
+    g_autoptr(GArray) firsts = find_first_anchors(region, anchors);
     g_autoptr(GHashTable) entered = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < firsts->len; i++) {
         uint32_t step = step_at(firsts, i);

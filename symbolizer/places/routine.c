@@ -27,7 +27,7 @@ static void read_origins(Routine *routine)
              i++) {
             const LineRow *row = &g_array_index(rows, LineRow, i);
             place = row->place;
-            has_markers |= !row->is_statement && routine->body->is_from_gcc;
+            has_markers |= i > first && !row->is_statement && routine->body->is_from_gcc;
             if (step == graph->entry && i == first)
                 routine->opening_line = place.line;
             else if (row->is_statement)
