@@ -62,3 +62,7 @@ $(SEEDS)/symbolizer/package: tests/workloads/contiguous.c
 	@for name in info.dwo abbrev.dwo str.dwo str_offsets.dwo cu_index; do \
 		objcopy --dump-section .debug_$$name=$(BUILD)/seed.section $(BUILD)/seed.dwp $(BUILD)/seed.copy && \
 		objcopy --add-section .debug_$$name=$(BUILD)/seed.section $@ || exit; done
+
+fuzz/places: $(addprefix $(SEEDS)/places/,inlines marked)
+$(SEEDS)/places/%: tests/workloads/%.c
+	@$(LINK_SEED) -O2 -g -Iinclude

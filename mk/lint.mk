@@ -20,7 +20,7 @@ format:
 
 TIDY_FLAGS = $(COMPILE_FLAGS)
 tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
-tidy/tests/workloads/%: TIDY_FLAGS = -O2 -Wall -Wextra
+tidy/tests/workloads/%: TIDY_FLAGS = -O2 -Wall -Wextra -Iinclude
 tidy/%.cpp tidy/tests/workloads/%.cpp: TIDY_FLAGS = -std=c++17 -O2 -Wall -Wextra
 $(addprefix tidy/,$(SKELETON_USERS)): $(SKELETONS)
 

@@ -66,6 +66,10 @@ def test_the_installed_programs_find_each_other(prefix, db):
                          "LIMIT 1") == [("consume",)]
 
 
+def test_the_installed_header_compiles(prefix):
+    harness.run("gcc", "-fsyntax-only", "-I", prefix / "include", harness.WORKLOADS / "marked.c")
+
+
 def test_the_units_name_the_installed_programs(prefix):
     units = "".join(path.read_text() for path in (prefix / "lib/systemd/system").iterdir())
     assert set(re.findall(r"^ExecStart=(.*)", units, re.M)) == {
