@@ -135,9 +135,13 @@ static bool add_marker(Region *region, uint32_t step, GArray *starts, GError **e
         return add_ways_in(graph, around, starts, error);
     const Step *before = step > 0 ? &graph->steps[step - 1] : NULL;
     if (!loop && before && graph->steps[step].previous->len > 1 && before->next->len == 1 &&
-        step_at(before->next, 0) == step && holds_in_block(region, before->block) &&
-        !holds_in_block(region, step))
-        step--;
+        step_at(before->next, 0) == step && !holds_in_block(region, step)) {
+        if (holds_in_block(region, before->block))
+            step--;
+        else
+            region->caveat =
+                "it has no instruction where paths join, so other paths may hit it too";
+    }
     check_vectors(region, step);
     g_array_append_val(starts, step);
     return true;
