@@ -12,7 +12,6 @@
     "--all"
 
 enum {
-    MAX_PROBE_SITES = 4096,
     MAX_PROBED_BINARIES = 256,
     MAX_PROBE_TEXT_BYTES = 4096, /* of a function's name or a path */
 };

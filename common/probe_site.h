@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 enum {
+    MAX_PROBE_SITES = 4096, /* in one recording */
     MAX_PROBE_VALUES = 6,
     MAX_PROBE_NAME_BYTES = 200,
 };

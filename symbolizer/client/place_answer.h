@@ -1,18 +1,14 @@
 /* Questions about the places in one binary, and the worker's answers, to and from bytes.
  *
  * The client first lists the names that might be meant, chooses among those of all binaries, and
- * then asks for the sites of its choice. Decoding an answer trusts nothing.
+ * then asks for the sites of its choice. The worker stops looking once it has more than
+ * MAX_PROBE_SITES. Decoding an answer trusts nothing.
  */
 #pragma once
 
 #include "common/probe_site.h"
 
 #include <glib.h>
-
-enum {
-    /* For one recording. The worker stops looking soon after it has found more. */
-    MAX_PLACE_SITES = 4096,
-};
 
 typedef enum {
     /* These give the names that hold `text`. */

@@ -72,7 +72,7 @@ static bool collect(Search *search, DebugInfo *info, GError **error)
         if (!names_file(debug_info_unit_lines(info, unit), search->wanted.file.path))
             continue;
         const GPtrArray *bodies = debug_info_unit_bodies(info, unit);
-        for (size_t i = 0; i < bodies->len && search->routines->len <= MAX_PLACE_SITES; i++) {
+        for (size_t i = 0; i < bodies->len && search->routines->len <= MAX_PROBE_SITES; i++) {
             const SourceBody *body = bodies->pdata[i];
             uint64_t entry = graph_entry_among(search->contents, body->ranges);
             if (!has_line(search, body) || !g_hash_table_add(entries, GSIZE_TO_POINTER(entry)))

@@ -133,8 +133,8 @@ static bool add_marker(Region *region, uint32_t step, GArray *starts, GError **e
     g_autoptr(GArray) around = region->is_above ? graph_loop_around(graph, step) : NULL;
     if (around && owns_loop(region, around))
         return add_ways_in(graph, around, starts, error);
-    const Step *before = step > 0 ? &graph->steps[step - 1] : NULL;
-    if (!loop && before && graph->steps[step].previous->len > 1 && before->next->len == 1 &&
+    const Step *before = &graph->steps[step - (step > 0)];
+    if (!loop && step > 0 && graph->steps[step].previous->len > 1 && before->next->len == 1 &&
         step_at(before->next, 0) == step && !holds_in_block(region, step)) {
         if (holds_in_block(region, before->block))
             step--;

@@ -16,7 +16,7 @@ bool site_offset(const Contents *contents, uint64_t address, bool is_code, uint6
 bool sites_add(GArray *sites, const Contents *contents, const Graph *graph, const GArray *steps,
                const ProbeSite *model, GError **error)
 {
-    for (size_t i = 0; i < steps->len && sites->len <= MAX_PLACE_SITES; i++) {
+    for (size_t i = 0; i < steps->len && sites->len <= MAX_PROBE_SITES; i++) {
         uint32_t step = step_at(steps, i);
         ProbeSite site = *model;
         if (!bounds_make_probeable(graph, model->bounds_frame, &step, error))

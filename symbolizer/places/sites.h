@@ -14,5 +14,5 @@ bool sites_add(GArray *sites, const Contents *contents, const Graph *graph, cons
 
 static inline bool answer_is_full(const PlaceAnswer *answer)
 {
-    return answer->sites->len > MAX_PLACE_SITES;
+    return answer->sites->len > MAX_PROBE_SITES;
 }

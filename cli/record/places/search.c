@@ -36,11 +36,11 @@ bool place_search_take(PlaceSearch *search, const ScopeBinary *binary, PlaceAnsw
         if (name->problem && !name->is_caveat && !search->is_glob)
             return fail(error, "cannot probe %s: %s", search->place->written, name->problem);
     }
-    if (search->sites->len + answer->sites->len > MAX_PLACE_SITES)
+    if (search->sites->len + answer->sites->len > MAX_PROBE_SITES)
         return fail(error,
                     "with %s there are more than %d instructions to probe, which is the limit; ask "
                     "for fewer",
-                    search->place->written, MAX_PLACE_SITES);
+                    search->place->written, MAX_PROBE_SITES);
     for (size_t i = 0; i < answer->names->len; i++) {
         const PlaceName *name = &g_array_index(answer->names, PlaceName, i);
         g_autofree char *subject =
@@ -217,9 +217,10 @@ static bool choose_binaries(PlaceSearch *search, GError **error)
 
 bool place_search_run(PlaceSearch *search, GError **error)
 {
-    g_autoptr(GPtrArray) binaries = search->binaries = g_ptr_array_new();
-    g_autoptr(GHashTable) said = search->said =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) binaries = g_ptr_array_new();
+    g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    search->binaries = binaries;
+    search->said = said;
     PlaceKind kind = search->place->kind;
     if (!choose_binaries(search, error) ||
         !(kind == PLACE_USDT   ? search_usdt
