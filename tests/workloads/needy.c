@@ -10,7 +10,9 @@ int supply(int number) __attribute__((weak));
 
 int main(int argc, char **argv)
 {
-	int (*function)(int) = argc > 1 ? dlsym(dlopen(argv[1], RTLD_NOW), "supply") : supply;
+	int (*function)(int) = supply;
+	if (argc > 1)
+		function = dlsym(dlopen(argv[1], RTLD_NOW), "supply");
 	puts("ready");
 	fflush(stdout);
 	getchar();

@@ -110,7 +110,7 @@ struct Square : Base {
 };
 template <typename A, typename B> APART A larger(A a, B b) { return touch(a), a > b ? a : b; }
 APART void overloaded(int number) { sink = number; }
-APART void overloaded(const char *text) { sink = *text; }
+APART void overloaded(const char *text) { sink = *text != 0; }
 } // namespace shapes
 
 APART void round_of(int number)
@@ -138,7 +138,7 @@ APART void round_of(int number)
 	}
 	shapes::Base *volatile shape = new shapes::Square;
 	delete shape;
-	sink = shapes::larger(number, 2) + shapes::larger(long(number), 'a');
+	sink = shapes::larger(number, 2) + shapes::larger(long(number), 3L);
 	shapes::overloaded(number);
 	shapes::overloaded("text");
 }
