@@ -68,6 +68,7 @@ def check_sort(recording, mode, name, kind, waits, unlocks):
         # Its clock also takes in the wait for the signal, and for a CPU after that.
         whole = locks(recording.db, "--comm", mode, "--focus", "await_signal")
         assert [line["kind"] for line in whole["idle"]] == ["condition"]
-        assert 0 < waited_ns < recording.truth["relock.waited"] * 1e9 - whole["idle"][0]["weight_ns"]
+        idle_ns = whole["idle"][0]["weight_ns"]
+        assert 0 < waited_ns < recording.truth["relock.waited"] * 1e9 - idle_ns
     else:
         assert waited_ns == near(recording.truth[f"{mode}.waited"])

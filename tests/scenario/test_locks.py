@@ -30,7 +30,8 @@ def test_the_directory_lock_has_its_name_its_waiter_and_its_sleeping_holder(db, 
     lock = main_lock(db)
     assert lock["name"] == "directory_mutex" and lock["waited_ns"] == near(truth["waited_s"])
     assert [line["line"] for line in lock["waiters"]] == [14]
-    assert [(line["function"], line["line"]) for line in lock["holders"]] == [("list_directory", 20)]
+    (holder,) = lock["holders"]
+    assert (holder["function"], holder["line"]) == ("list_directory", 20)
     assert [line["line"] for line in lock["meanwhile"] if line["state"] == "blocked"] == [16]
     assert truth["calls"] / 2 < lock["waits"] <= truth["calls"] * 1.05
     assert "sleep_under_lock" in costs(db)

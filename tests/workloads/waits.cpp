@@ -417,16 +417,6 @@ static void ask_peer(int delay_us, const std::string &message)
 	}
 }
 
-static void write_file(bool syncs)
-{
-	static char block[1 << 16];
-	int file = open(".", O_TMPFILE | O_WRONLY, 0600);
-	for (double end = wall_now() + 0.4; wall_now() < end;) {
-		CALL(pwrite(file, block, sizeof block, 0));
-		CALL(syncs ? fsync(file) : usleep(1000)); // syncs
-	}
-}
-
 static void stay_on_one_cpu()
 {
 	cpu_set_t one;
@@ -446,11 +436,31 @@ static long runnable_ns()
 	return delay_ns;
 }
 
+// Grows while this thread neither runs nor is ready to.
+static double blocked_ns()
+{
+	return (wall_now() - seconds(CLOCK_THREAD_CPUTIME_ID)) * 1e9 - runnable_ns();
+}
+
+// Goes on until it has been blocked for long enough, however fast the disk or busy the CPUs.
+static void write_file(bool syncs)
+{
+	static char block[1 << 16];
+	int file = open(".", O_TMPFILE | O_WRONLY, 0600);
+	double enough_ns = blocked_ns() + 8e7;
+	for (double end = wall_now() + 20; wall_now() < end && blocked_ns() < enough_ns;) {
+		CALL(pwrite(file, block, sizeof block, 0));
+		CALL(syncs ? fsync(file) : usleep(1000)); // syncs
+	}
+}
+
 static void crowd(int threads)
 {
 	stay_on_one_cpu();
 	in_threads(threads, [](int) {
-		BURN(0.06); // crowds
+		// It reads no CPU clock: the kernel would mostly preempt it in that call.
+		for (volatile long i = 0; i < 60000000; i++) // crowds
+			;
 		waited_ns += runnable_ns();
 	});
 }
@@ -466,15 +476,10 @@ static void allocate_beside_idlers()
 		}
 }
 
-// Its threads block only for the lock, so it tells the time in which they were neither running nor
-// ready to.
+// Its threads block only for the lock, so it tells the time in which they were blocked.
 static void hammer()
 {
 	in_threads(8, [](int role) {
-		auto blocked_ns = [] {
-			return (wall_now() - seconds(CLOCK_THREAD_CPUTIME_ID)) * 1e9 -
-			       runnable_ns();
-		};
 		double before_ns = blocked_ns();
 		for (double end = wall_now() + 2; wall_now() < end;) {
 			pthread_mutex_lock(&table_mutex);
