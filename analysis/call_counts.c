@@ -5,6 +5,11 @@ bool call_counts_were_recorded(const Selection *selection)
     return g_hash_table_size(selection->probes->calls) > 0;
 }
 
+bool call_counts_apply(const Selection *selection)
+{
+    return call_counts_were_recorded(selection) && !selection->calls_voided_by;
+}
+
 /* The probes' strings are not the profile's. */
 static char *function_key(const char *module, const char *function)
 {

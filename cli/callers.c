@@ -39,7 +39,7 @@ int verb_callers(int argc G_GNUC_UNUSED, char **argv, GError **error)
         .min_operands = 1,
         .max_operands = 1,
     };
-    g_autoptr(CallQuery) query = call_query_new(argv, &usage, true, error);
+    g_autoptr(CallQuery) query = call_query_new(argv, &usage, CALLS_AS_TREE, error);
     if (!query)
         return 1;
     FunctionTreeShape shape = {

@@ -17,6 +17,22 @@ Selection *read_with_waits(const SelectionOptions *options, const char *subject,
     return selection;
 }
 
+Selection *read_samples_or_calls(SelectionReader *reader, const SelectionOptions *options,
+                                 const char *subject, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Selection) selection = reader(options, subject, &problem);
+    if (selection)
+        return g_steal_pointer(&selection);
+    SelectionOptions lenient = *options;
+    lenient.may_be_empty = true;
+    selection = reader(&lenient, subject, NULL);
+    if (selection && call_counts_apply(selection))
+        return g_steal_pointer(&selection);
+    g_propagate_error(error, g_steal_pointer(&problem));
+    return NULL;
+}
+
 void cost_add_to_json(const CallTree *tree, const Cost *cost, json_t *object)
 {
     bool has_parts = !call_tree_has_waits(tree);

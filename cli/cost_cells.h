@@ -9,6 +9,13 @@
  * if the recording has any, and --state is `all` or left out. */
 Selection *read_with_waits(const SelectionOptions *options, const char *subject, GError **error);
 
+typedef Selection *SelectionReader(const SelectionOptions *options, const char *subject,
+                                   GError **error);
+
+/* What `reader` gives, but counts of calls make a selection even where there is no sample. */
+Selection *read_samples_or_calls(SelectionReader *reader, const SelectionOptions *options,
+                                 const char *subject, GError **error);
+
 /* The members of JSON that every row of code has. What the tree does not tell is null. */
 void cost_add_to_json(const CallTree *tree, const Cost *cost, json_t *object);
 

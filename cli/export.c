@@ -1,4 +1,5 @@
 /* profctl export: the selection in another tool's format, or as a picture. */
+#include "cli/cost_cells.h"
 #include "cli/export/output.h"
 #include "cli/export/writers.h"
 #include "cli/verbs.h"
@@ -9,6 +10,7 @@
 enum {
     IS_BINARY = 1 << 0,
     OVER_TIME = 1 << 1, /* it shows when things happened: all states, and the probes' events */
+    HAS_CALLS = 1 << 2, /* counted calls are enough for it, with no sample */
 };
 
 typedef struct {
@@ -26,7 +28,7 @@ static const Format formats[] = {
     {"pprof", export_pprof, IS_BINARY,
      "For go tool pprof, with lines, inline frames and build ids"},
     {"callgrind", export_callgrind, 0, "For KCachegrind and callgrind_annotate"},
-    {"gprof", export_gprof, 0, "gprof's flat profile and call graph, for gprof2dot"},
+    {"gprof", export_gprof, HAS_CALLS, "gprof's flat profile and call graph, for gprof2dot"},
     {"perfetto", export_perfetto, OVER_TIME,
      "Stacks, waits, spans and marks over time, for ui.perfetto.dev"},
 };
@@ -60,7 +62,10 @@ static char *describe_formats(void)
 static bool write_export(const Format *format, const char *path, const SelectionOptions *options,
                          GError **error)
 {
-    g_autoptr(Selection) selection = selection_options_read(options, NULL, error);
+    g_autoptr(Selection) selection =
+        format->traits & HAS_CALLS
+            ? read_samples_or_calls(selection_options_read, options, NULL, error)
+            : selection_options_read(options, NULL, error);
     g_autoptr(Output) output = selection ? output_open(path, selection->store_path, error) : NULL;
     if (!output)
         return false;

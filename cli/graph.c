@@ -28,7 +28,7 @@ static bool *choose_entries(const CallQuery *query, const CallGraph *graph)
         chosen[query->table->of_frame[i]] |= query->frames[i];
     for (uint32_t i = 0; i < graph->count; i++) {
         const GArray *members = graph->entries[i].members;
-        chosen[i] |= !query->frames;
+        chosen[i] |= !query->name || call_query_names_counted(query, i);
         for (unsigned j = 0; members && j < members->len; j++)
             chosen[i] |= chosen[g_array_index(members, uint32_t, j)];
     }
@@ -145,7 +145,7 @@ static void print_text(GraphView view, const GArray *entries)
     view.screen = &screen;
     call_query_describe(view.query, &screen, "calls to and from");
     const Selection *selection = view.query->selection;
-    view.shows_calls = call_counts_were_recorded(selection) && !selection->calls_voided_by;
+    view.shows_calls = call_counts_apply(selection);
     g_autofree char *per_call = per_call_heading(selection);
     screen_put(&screen, STYLE_FAINT, " TOTAL    SELF   SHARE  ");
     print_calls(&view, STYLE_FAINT, "CALLS", per_call);
@@ -226,7 +226,7 @@ int verb_graph(int argc G_GNUC_UNUSED, char **argv, GError **error)
         .examples = "Examples:\n  profctl graph --min-percent 5\n  profctl graph Parser::next\n",
         .max_operands = 1,
     };
-    g_autoptr(CallQuery) query = call_query_new(argv, &usage, false, error);
+    g_autoptr(CallQuery) query = call_query_new(argv, &usage, CALLS_AS_GRAPH, error);
     if (!query)
         return 1;
     g_autoptr(CallGraph) graph = call_graph_new(query->table);

@@ -308,21 +308,6 @@ static bool choose_limit(Report *report, const char *limit, bool json, GError **
     return true;
 }
 
-/* Counts of calls make a report even where there is no sample. */
-static Selection *read_selection(const Report *report, SelectionOptions options, GError **error)
-{
-    g_autoptr(GError) problem = NULL;
-    g_autoptr(Selection) selection = read_with_waits(&options, NULL, &problem);
-    if (selection)
-        return g_steal_pointer(&selection);
-    options.may_be_empty = true;
-    selection = is_by_function(report->view) ? read_with_waits(&options, NULL, NULL) : NULL;
-    if (selection && call_counts_were_recorded(selection) && !selection->calls_voided_by)
-        return g_steal_pointer(&selection);
-    g_propagate_error(error, g_steal_pointer(&problem));
-    return NULL;
-}
-
 int verb_report(int argc G_GNUC_UNUSED, char **argv, GError **error)
 {
     static const Usage usage = {
@@ -349,7 +334,9 @@ int verb_report(int argc G_GNUC_UNUSED, char **argv, GError **error)
     if (!operands || !choose_view(&report, by, error) || !choose_order(&report, sort, error) ||
         !choose_limit(&report, limit, options.json, error))
         return 2;
-    g_autoptr(Selection) selection = read_selection(&report, options, error);
+    g_autoptr(Selection) selection =
+        is_by_function(report.view) ? read_samples_or_calls(read_with_waits, &options, NULL, error)
+                                    : read_with_waits(&options, NULL, error);
     if (!selection)
         return 1;
     print_report(&report, selection, options.json);

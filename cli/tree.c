@@ -13,7 +13,7 @@ int verb_tree(int argc G_GNUC_UNUSED, char **argv, GError **error)
                     "  profctl tree --min-percent 5 --charge libstdc++\n",
         .max_operands = 1,
     };
-    g_autoptr(CallQuery) query = call_query_new(argv, &usage, true, error);
+    g_autoptr(CallQuery) query = call_query_new(argv, &usage, CALLS_AS_TREE, error);
     if (!query)
         return 1;
     FunctionTreeShape shape = {

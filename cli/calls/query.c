@@ -1,7 +1,9 @@
 #include "cli/calls/query.h"
 
 #include "analysis/named_code.h"
+#include "analysis/names.h"
 #include "analysis/subject.h"
+#include "cli/cost_cells.h"
 #include "cli/describe.h"
 #include "cli/format.h"
 #include "cli/weight.h"
@@ -45,20 +47,42 @@ static bool find_name(CallQuery *query, GError **error)
                 filtered);
 }
 
-CallQuery *call_query_new(char **argv, const Usage *usage, bool takes_depth, GError **error)
+bool call_query_names_counted(const CallQuery *query, uint32_t function)
+{
+    const FunctionTable *table = query->table;
+    return function < table->count && table->functions[function].cost.is_counted &&
+           (name_ends_in(table->functions[function].function, "::", query->name) ||
+            name_ends_in(function_table_name(table, function), "::", query->name));
+}
+
+static bool names_any_counted(const CallQuery *query)
+{
+    for (uint32_t i = 0; i < query->table->count; i++)
+        if (call_query_names_counted(query, i))
+            return true;
+    return false;
+}
+
+CallQuery *call_query_new(char **argv, const Usage *usage, CallLayout layout, GError **error)
 {
     g_autoptr(CallQuery) query = g_new0(CallQuery, 1);
-    if (!parse(query, argv, usage, takes_depth, error))
+    if (!parse(query, argv, usage, layout == CALLS_AS_TREE, error))
         return NULL;
     query->options.subject_may_be_library = true;
-    query->selection = selection_options_read(&query->options, query->name, error);
+    query->selection =
+        layout == CALLS_AS_GRAPH
+            ? read_samples_or_calls(selection_options_read, &query->options, query->name, error)
+            : selection_options_read(&query->options, query->name, error);
     if (!query->selection)
         return NULL;
-    query->whole_ns = query->selection->tree->weight_ns;
-    if (query->name && !find_name(query, error))
-        return NULL;
-    query->table = function_table_new_counted(query->selection);
-    return g_steal_pointer(&query);
+    query->table = layout == CALLS_AS_GRAPH ? function_table_new_counted(query->selection)
+                                            : function_table_new(query->selection->tree);
+    query->whole_ns = query->name ? 0 : query->selection->tree->weight_ns;
+    if (!query->name)
+        return g_steal_pointer(&query);
+    bool is_counted = names_any_counted(query);
+    return find_name(query, is_counted ? NULL : error) || is_counted ? g_steal_pointer(&query)
+                                                                     : NULL;
 }
 
 void call_query_free(CallQuery *query)

@@ -14,13 +14,21 @@ typedef struct {
     char *name; /* the operand, or NULL */
     Selection *selection;
     FunctionTable *table;
-    bool *frames;     /* that the name stands for; NULL without one */
+    bool *frames;     /* that the name stands for; NULL without one, or if it is only counted */
     int64_t whole_ns; /* under those, or else in the selection */
 } CallQuery;
 
-CallQuery *call_query_new(char **argv, const Usage *usage, bool takes_depth, GError **error);
+typedef enum {
+    CALLS_AS_TREE,  /* takes --depth */
+    CALLS_AS_GRAPH, /* shows counts, which can do without samples */
+} CallLayout;
+
+CallQuery *call_query_new(char **argv, const Usage *usage, CallLayout layout, GError **error);
 void call_query_free(CallQuery *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallQuery, call_query_free)
+
+/* Whether the name stands for that function of the table, and it is counted. */
+bool call_query_names_counted(const CallQuery *query, uint32_t function);
 
 /* What is lighter is left out. */
 int64_t call_query_least_ns(const CallQuery *query);

@@ -1,7 +1,7 @@
 /* gprof's flat profile and call graph, as text.
  *
- * No arc's calls are counted, so its count is its samples. A reader that splits a function's time
- * among its callers by their counts then gets the measured split. For the same reason one root
+ * An arc's count is its samples, even where calls were counted. A reader that splits a function's
+ * time among its callers by their counts then gets the measured split. For the same reason one root
  * calls whatever begins a stack: clone() begins a thread's, and is also called for a moment.
  * Where some functions' calls were counted, a function's own line has that count or none.
  */
@@ -107,8 +107,8 @@ static void put_flat_profile(const Writer *writer, const char *unit, const char 
             "Flat profile:\n\nEach sample counts as %g %s.%s\n"
             "  %%     cumulative        self              self     total\n"
             " time  %11s %11s    calls %8s %8s  name\n",
-            call_tree_unit_ns(writer->tree) / writer->per_unit, unit, note, unit, unit, per_call,
-            per_call);
+            writer->tree->samples ? call_tree_unit_ns(writer->tree) / writer->per_unit : 0, unit,
+            note, unit, unit, per_call, per_call);
     int64_t sum_ns = 0;
     for (unsigned i = 0; i < order->len; i++) {
         uint32_t index = g_array_index(order, uint32_t, i);
@@ -178,6 +178,8 @@ static void put_primary_line(const Writer *writer, uint32_t index, const int64_t
 static void put_function(const Writer *writer, uint32_t index, const int64_t *calls)
 {
     const GraphEntry *entry = &writer->graph->entries[index];
+    if (!entry->callers->len)
+        fprintf(writer->stream, "%62s<spontaneous>\n", "");
     for (unsigned i = entry->callers->len; i-- > 0;) {
         const Arc *arc = &g_array_index(entry->callers, Arc, i);
         put_arc(writer, arc, arc->caller, calls);
@@ -263,10 +265,9 @@ void export_gprof(const Selection *selection, const SelectionOptions *options G_
     g_autoptr(FunctionTable) table = function_table_new_counted(selection);
     g_autoptr(CallGraph) graph = call_graph_new(table);
     /* Readers want a point in every figure. */
-    Writer writer = {
-        graph,           selection->tree,
-        stream,          is_time ? NS_PER_SECOND : 1,
-        is_time ? 6 : 1, call_counts_were_recorded(selection) && !selection->calls_voided_by};
+    Writer writer = {graph,           selection->tree,
+                     stream,          is_time ? NS_PER_SECOND : 1,
+                     is_time ? 6 : 1, call_counts_apply(selection)};
     g_autofree char *note = heading_note(selection);
     put_flat_profile(&writer, is_time ? "seconds" : weight_noun(recording), note);
     put_call_graph(&writer);

@@ -121,3 +121,13 @@ def test_values_are_completed(prefix, db):
     assert completions(prefix, "profctl record --event pa") == {"page-faults"}
     assert completions(prefix, "profctl report --since ") == set()
     assert db.name in completions(prefix, "profctl report --db prof")
+
+
+def test_the_names_of_spans_and_events_are_completed(prefix, db):
+    harness.profctl("record", "--db", db, "--span", "nesting=nest", "--probe", "turn=pong",
+                    "--count", "ping", "--", harness.build("known_calls.c"), "briefly")
+    assert completions(prefix, f"profctl spans --db {db} ") == {"nesting"}
+    assert completions(prefix, f"profctl tree --db {db} --span ") == {"nesting"}
+    assert completions(prefix, f"profctl events --db {db} ") == {"nesting", "turn"}
+    assert completions(prefix, f"profctl record --db {db} --span ") == set()
+    assert "perfetto" in completions(prefix, "profctl export --format p")

@@ -136,3 +136,31 @@ def test_each_reader_takes_a_compilers_profile(compiler, tmp_path, gprof2dot):
         graph = quietly(*gprof2dot, "-n0", *words)
         share = re.search(r"\[cc1plus\]\\n[\d.]+%\\n\(([\d.]+)%\)", graph)
         assert float(share[1]) == pytest.approx(100 * unnamed / total(compiler), abs=0.02)
+
+
+@pytest.mark.parametrize("arguments", [[], ["briefly"]])
+def test_gprof2dot_shows_counted_calls(db, tmp_path, gprof2dot, arguments):
+    """Without samples too. Equal numbers of calls do not keep it from the measured split."""
+    harness.profctl("record", "--db", db, "--freq", 1 if arguments else 5000, "--count", "work",
+                    "--count", "nest", "--count", "never", "--", harness.build("known_calls.c"),
+                    *arguments)
+    graph = quietly(*gprof2dot, "-n0", "-e0", export(db, "gprof", tmp_path / "out"))
+    assert re.search(r'label="nest\\n[^"]*\\n10×"', graph)
+    if not arguments:
+        assert re.search(r'label="work\\n[^"]*\\n100×"', graph)
+        share = float(re.search(r'label="costly\\n([\d.]+)%', graph)[1])
+        assert share == pytest.approx(100 * under(weighed_stacks(db), "costly") / total(db), abs=1)
+
+
+def test_the_readers_take_waits(db, tmp_path, gprof2dot):
+    harness.profctl("record", "--db", db, "--off-cpu", "--", harness.build("directory_lock.cpp"))
+    stacks = weighed_stacks(db, "state = 'blocked'")
+    paths = {kind: export(db, kind, tmp_path / kind, "--state", "blocked")
+             for kind in ("pprof", "callgrind", "gprof")}
+    top = quietly("go", "tool", "pprof", "-unit=ns", "-top", paths["pprof"])
+    assert "Type: blocked" in top and f"of {stacks.total()}ns total" in top
+    assert f"{stacks.total():,} (100.0%)  ???:[all]" in quietly(
+        "callgrind_annotate", "--inclusive=yes", "--auto=no", paths["callgrind"])
+    share = re.search(r'label="list_directory\\n([\d.]+)%', quietly(*gprof2dot, paths["gprof"]))
+    assert float(share[1]) == pytest.approx(
+        100 * under(stacks, "list_directory") / stacks.total(), abs=1)
