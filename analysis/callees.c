@@ -76,6 +76,9 @@ static const char *trap_name(const CallTree *tree, const ProfileFrame *frame)
         return NULL;
     if (g_str_equal(frame->function, "asm_exc_page_fault"))
         return "page faults";
+    if (g_str_equal(frame->function, "asm_exc_int3") ||
+        g_str_equal(frame->function, "asm_exc_debug"))
+        return "probes";
     if (!call_tree_has_waits(tree))
         return "interrupts";
     return tree->states & STATES_CPU ? "interrupts or preemption" : "preemption";

@@ -115,10 +115,10 @@ static GPtrArray *choose_rows(Report *report, const Breakdown *breakdown)
         const BreakdownRow *row = sorted->pdata[i];
         bool stands_out = row->cost.is_counted ||
                           (tree->waits && row->wait_heat_ns > tree->waits->weight_ns / 100);
-        if (i < report->limit && (!report->is_digest || is_telling(tree, row)))
-            g_ptr_array_add(chosen, (void *)row);
-        else if (report->is_digest && stands_out &&
-                 (i < report->limit || extra++ < MOST_EXTRA_ROWS))
+        bool fits = i < report->limit;
+        if (!report->is_digest ? fits
+                               : (fits && is_telling(tree, row)) ||
+                                     (stands_out && (fits || extra++ < MOST_EXTRA_ROWS)))
             g_ptr_array_add(chosen, (void *)row);
     }
     report->left_out = sorted->len - chosen->len;

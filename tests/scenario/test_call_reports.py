@@ -100,3 +100,11 @@ def test_record_ends_with_its_spans_and_marks(db):
     assert re.search(r" 10 spans of nesting: median .*\n +3 events of turn\n", summary)
     step = summary.splitlines()[-1].removeprefix("Next: ")
     assert re.search(r"^ *10 .* nesting$", harness.run("sh", "-c", step).stdout, re.M)
+
+
+def test_the_time_of_a_probe_is_called_that(db):
+    profctl("record", "--db", db, "--freq", 5000, "--count", "tick", "--", build("called.c"),
+            "silent", 50000)
+    lines = read_json(db, "annotate", "tick")["lines"]
+    assert max((callee for line in lines for callee in line["callees"]),
+               key=lambda callee: callee["weight_ns"])["name"] == "probes"
