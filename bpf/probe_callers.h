@@ -39,13 +39,21 @@ static __always_inline __u64 hash_place(__u32 instruction, __u64 frame)
     return ((program * odd + instruction) * odd + frame) * odd ?: 1;
 }
 
+/* Not inlined, for the sake of the 512 bytes of stack that Linux 6.1 gives a chain of calls. */
+__noinline int announce_current(__u64 now_ns)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    announce_if_due(task, visible_pid(task), now_ns, true);
+    return 0;
+}
+
 /* A slot is taken only once there is room to tell the daemon. */
 __noinline int claim_slot(__u32 slot, __u64 hash, __u32 instruction, __u64 frame, __u32 timer)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     __u64 now_ns = bpf_ktime_get_ns();
     __u32 pid = visible_pid(task);
-    announce_if_due(task, pid, now_ns, true);
+    announce_current(now_ns);
     CallerRecord *record = bpf_ringbuf_reserve(&ring, sizeof *record, 0);
     if (!record)
         return 0;

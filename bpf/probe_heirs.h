@@ -43,24 +43,24 @@ static long look_at_next_event(__u32 index __attribute__((unused)), EventSearch 
 }
 
 /* Among the recording's events that a task holds, the target of one that is for the task itself, or
- * else of one that is for another. 0 if there is none. */
-__noinline __u64 held_event_target(__u64 task_address, int wants_own)
+ * else of one that is for another. NULL if there is none. */
+static __always_inline struct task_struct *held_event_target(struct task_struct *task,
+                                                             bool wants_own)
 {
-    struct task_struct *task = (void *)task_address;
     struct task_struct___before_6_2 *older = (void *)task;
     struct perf_event_context *context = bpf_core_field_exists(older->perf_event_ctxp[1])
                                              ? BPF_CORE_READ(older, perf_event_ctxp[1])
                                              : BPF_CORE_READ(task, perf_event_ctxp);
     if (!context)
-        return 0;
-    EventSearch search = {task, &context->event_list, &context->event_list, wants_own != 0, NULL};
+        return NULL;
+    EventSearch search = {task, &context->event_list, &context->event_list, wants_own, NULL};
     bpf_loop(MAX_TASK_EVENTS, look_at_next_event, &search, 0);
-    return (__u64)search.found;
+    return search.found;
 }
 
 static __always_inline bool keeps_breakpoints(struct task_struct *task)
 {
-    return BPF_CORE_READ(task, mm) && held_event_target((__u64)task, true);
+    return BPF_CORE_READ(task, mm) && held_event_target(task, true);
 }
 
 static __always_inline void tell_of_task(struct task_struct *task, RecordKind kind, __u64 flag)
@@ -74,7 +74,7 @@ SEC("tp_btf/sched_process_fork")
 int on_fork(struct task_struct **parent_and_child)
 {
     struct task_struct *child = parent_and_child[1];
-    if (held_event_target((__u64)child, true) &&
+    if (held_event_target(child, true) &&
         (!control.only_uid || belongs_to(child, control.only_uid)))
         tell_of_task(child, RECORD_HEIR, BPF_RB_FORCE_WAKEUP);
     return 0;
@@ -84,9 +84,9 @@ SEC("tp_btf/sched_process_exit")
 int on_exit(struct task_struct **arguments)
 {
     struct task_struct *task = arguments[0];
-    if (held_event_target((__u64)task, true))
+    if (held_event_target(task, true))
         tell_of_task(task, RECORD_HEIR_EXIT, BPF_RB_NO_WAKEUP);
-    struct task_struct *other = (void *)held_event_target((__u64)task, false);
+    struct task_struct *other = held_event_target(task, false);
     if (other && BPF_CORE_READ(other, mm) && !keeps_breakpoints(other) &&
         !keeps_breakpoints(BPF_CORE_READ(other, group_leader)))
         __sync_fetch_and_add(&stranded_tasks, 1);

@@ -21,19 +21,10 @@ static __always_inline bool is_dumpable(struct task_struct *task)
     return (flags & dumpable_mask) == TASK_DUMPABLE_OWNER;
 }
 
-static __always_inline __u64 operand_register(const UnwindState *registers, __u8 number)
-{
-    if (number == OPERAND_PROBED_ADDRESS)
-        return registers->ip;
-    __u64 index = number;
-    barrier_var(index);
-    return index < UNWIND_REGISTERS ? registers->value[index] : 0;
-}
-
 /* False if it is in a page that is not in memory. */
-__noinline int read_operand(const ProbeOperand *operand, const UnwindState *registers, __u64 *value)
+__noinline int read_operand(const ProbeOperand *operand, __u64 *value)
 {
-    if (!operand || !registers || !value)
+    if (!operand || !value)
         return false;
     __u64 size_bytes = operand->size_bytes;
     barrier_var(size_bytes);
@@ -41,8 +32,8 @@ __noinline int read_operand(const ProbeOperand *operand, const UnwindState *regi
         return false;
 
     __u64 bits = operand->displacement;
-    __u64 base = operand_register(registers, operand->base);
-    __u64 address = base + operand_register(registers, operand->index) * operand->scale + bits;
+    __u64 base = read_user_register(operand->base);
+    __u64 address = base + read_user_register(operand->index) * operand->scale + bits;
     if (operand->kind == OPERAND_REGISTER)
         bits = base;
     if (operand->kind == OPERAND_MEMORY && bpf_probe_read_user(&bits, size_bytes, (void *)address))
@@ -54,13 +45,10 @@ __noinline int read_operand(const ProbeOperand *operand, const UnwindState *regi
     return true;
 }
 
-__noinline int read_values(const Emitter *emitter, EventRecord *event)
+static __always_inline void read_values(const Emitter *emitter, EventRecord *event)
 {
-    UnwindState registers = {0};
-    if (!emitter || !event || !read_user_registers(&registers))
-        return 0;
-    for (__u32 i = 0; i < MAX_PROBE_VALUES && i < emitter->value_count; i++)
-        if (read_operand(&emitter->values[i], &registers, &event->values[i]))
+#pragma unroll
+    for (__u32 i = 0; i < MAX_PROBE_VALUES; i++)
+        if (i < emitter->value_count && read_operand(&emitter->values[i], &event->values[i]))
             event->known_values |= 1 << i;
-    return 0;
 }

@@ -52,6 +52,7 @@ static __always_inline bool send_event(const Emitter *emitter, __u32 drops, __u6
 {
     struct task_struct *task = bpf_get_current_task_btf();
     const SavedRegisters *registers = (void *)bpf_task_pt_regs(task);
+    announce_current(now_ns);
     EventRecord event = {
         .task = {{RECORD_EVENT, visible_pid(task), now_ns}, visible_tid(task), control.timer},
         .site = emitter->site,
@@ -63,7 +64,6 @@ static __always_inline bool send_event(const Emitter *emitter, __u32 drops, __u6
     __u64 value_count = emitter->value_count;
     if (value_count > 0 && (!control.only_uid || is_dumpable(task)))
         read_values(emitter, &event);
-    announce_if_due(task, event.task.header.pid, now_ns, true);
 
     barrier_var(value_count);
     if (value_count > MAX_PROBE_VALUES)

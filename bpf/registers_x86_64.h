@@ -49,6 +49,17 @@ __noinline int read_user_registers(UnwindState *state)
     return state && read_registers_of(bpf_get_current_task_btf(), state);
 }
 
+/* By its DWARF number, where ip follows the general registers. 0 for any other. */
+__noinline __u64 read_user_register(__u32 number)
+{
+    const volatile SavedRegisters *r = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
+    const __u64 values[] = {r->ax, r->dx,  r->cx,  r->bx,  r->si,  r->di,  r->bp,  r->sp, r->r8,
+                            r->r9, r->r10, r->r11, r->r12, r->r13, r->r14, r->r15, r->ip};
+    __u64 index = number;
+    barrier_var(index);
+    return index <= UNWIND_REGISTERS ? values[index] : 0;
+}
+
 enum {
     SYSTEM_CALL_FUTEX = 202,
 };

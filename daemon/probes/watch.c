@@ -45,7 +45,9 @@ static bool fill_maps(const ProbeWatch *watch, GError **error)
 
 static bool load(ProbeWatch *watch, const Sampler *sampler, GError **error)
 {
-    struct probes_bpf *bpf = watch->bpf = probes_bpf__open();
+    /* Else libbpf seeks a type that this kernel lacks in its modules, which needs CAP_SYS_ADMIN. */
+    LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = "/sys/kernel/btf/vmlinux");
+    struct probes_bpf *bpf = watch->bpf = probes_bpf__open_opts(&options);
     if (!bpf)
         return fail_errno(error, "cannot open the BPF program");
     const ProbeLayout *layout = &watch->layout;
