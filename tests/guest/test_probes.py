@@ -46,6 +46,15 @@ def test_a_member_times_a_span(guest):
     assert guest.value(f"SELECT hits FROM probes WHERE kind = 'count' AND {newest}") == 400
 
 
+def test_a_member_s_marks_have_their_values(guest):
+    program = harness.build("marked.c", f"-I{harness.ROOT}/include")
+    guest.run("cat >marked; chmod +x marked", user="member", stdin=program.read_bytes())
+    truth = harness.printed_truth(guest.output("profctl record -- ./marked", user="member"))
+    (event,) = guest.json("events kinds", user="member")["events"]
+    assert event["values"] == {"huge": str(2**64 - 2), "constant": -7, "real": 0.25, "flag": 5,
+                               "wide": 2**40, "pointer": truth["pointer"]}
+
+
 def test_a_killed_service_leaves_no_breakpoint_and_its_successor_no_definition(guest):
     unit = guest.start_unit("sh -c 'sleep 1000 | called server 1'", "-p Type=exec")
     pid = wait_for(lambda: guest.run("pgrep -x called", status=None).stdout.strip(), "the server")

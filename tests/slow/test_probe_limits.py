@@ -1,10 +1,12 @@
-"""Probes in a flood, in Go, and after a daemon's death."""
+"""Probes in a flood, in Go, in a member's hands, and after a daemon's death."""
+import json
 import os
+import shutil
 import signal
 import subprocess
 
 import stepping
-from harness import build, query, run, value
+from harness import ROOT, build, profctl, query, run, value
 from probed import ask_for_round, await_start, hits, record_probes
 from recorded import ready, recording
 
@@ -33,6 +35,18 @@ def test_go_is_unharmed_by_a_span_on_a_function_whose_stack_moves(db):
                           stepping.build_go("go_growing.go"))
     assert truth == {"calls": 1000}
     assert hits(db)["main.descend"] == 1000
+
+
+def test_a_member_reads_no_value_from_a_program_that_they_may_not_inspect(host):
+    host.start("--freq", 0)
+    program = shutil.copy(build("marked.c", f"-I{ROOT}/include"), host.folder / "marked")
+    shutil.chown(program, 65534)
+    # The shell's exec of a file that it cannot read leaves the process not dumpable.
+    for command, step in [("exec ./marked", 1), ("chmod 100 marked; exec ./marked", None)]:
+        host.profctl("record", "--probe", "it=usdt:profd_phase:second@./marked", "--",
+                     "sh", "-c", command, user=host.member())
+        events = json.loads(profctl("events", "--db", host.db, "--json", "it").stdout)["events"]
+        assert [list(event["values"].values()) for event in events] == [[step]]
 
 
 def test_only_a_dead_daemon_s_definitions_are_removed(host, tmp_path):
