@@ -18,12 +18,12 @@ enum {
 static volatile int sink;
 
 /* Begins with a push. */
-__attribute__((noipa)) static void emulated(void)
+__attribute__((noinline)) static void emulated(void)
 {
     __asm__ volatile("" ::: "rbx");
 }
 
-__attribute__((noipa)) static void stepped(void)
+__attribute__((noinline)) static void stepped(void)
 {
     sink++;
 }
