@@ -22,6 +22,6 @@ static inline const ProfileTotal *profile_totals_end(const Profile *profile)
 }
 
 #define FOR_EACH_TOTAL(total, profile)                                                             \
-    for (const ProfileTotal *total = (const ProfileTotal *)(profile)->totals->data;                \
+    for (const ProfileTotal *(total) = (const ProfileTotal *)(profile)->totals->data;              \
          (total) < profile_totals_end(profile); (total)++)                                         \
         if ((total)->state < TIMED_STATES)

@@ -55,7 +55,8 @@ static int64_t portion_before(TimeRange range, int64_t amount, int64_t time_ns)
         return 0;
     if (time_ns >= range.end_ns)
         return amount;
-    return (int64_t)((__int128)amount * (time_ns - range.start_ns) / range_length_ns(range));
+    return (int64_t)((__int128)amount * (time_ns - range.start_ns) /
+                     (range.end_ns - range.start_ns));
 }
 
 int64_t range_portion(TimeRange range, int64_t amount, TimeRange part)
