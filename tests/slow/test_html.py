@@ -308,3 +308,28 @@ def test_a_range_cuts_a_wait_and_stays_through_a_switch(open_report, phases):
 
 def test_a_recording_without_waits_has_no_switch(report):
     assert report.find(".chart").is_displayed() and report.text("#views") == ""
+
+
+def test_a_click_on_a_phase_chooses_it_and_spans_and_marks_have_lanes(open_report, db):
+    profctl("record", "--db", db, "--", harness.build("stages.c"))
+    report = open_report(db)
+    assert re.search(r"ready\s+1 time\s+<request>\s+40 times, max", report.find("#lanes").text)
+    loading, serving = report.driver.find_elements(By.CSS_SELECTOR, ".phase")
+    assert (loading.text, serving.text) == ("loading", "serving")
+    whole = report.totals()
+    loading.click()
+    assert report.totals()["load"] > max(whole["load"], 90)
+    serving.click()
+    assert report.totals()["serve"] > 90
+
+
+def test_the_always_on_profile_has_its_totals_and_an_axis_by_the_clock(open_report, host):
+    host.start()
+    burner = host.spawn(harness.build("burn.c"), 1)
+    burner.wait()
+    host.await_flush()
+    host.signal("TERM")
+    host.daemon.wait()
+    report = open_report(host.db, "--since", "-10min", "--comm", "burn")
+    assert report.share("main") == pytest.approx(report.totals()["main"], abs=0.051)
+    assert re.match(r"\d\d:\d\d", report.text(".axis"))
