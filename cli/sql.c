@@ -104,7 +104,7 @@ int verb_sql(int argc G_GNUC_UNUSED, char **argv, GError **error)
         .operands = "QUERY",
         .summary = "Runs one read-only SQLite query on the store.",
         .examples = "The views are recordings, processes, modules, samples, stack_frames,\n"
-                    "function_profile, line_profile, probes, events and spans.\n"
+                    "function_profile, line_profile, probes, calls, events and spans.\n"
                     "\"PRAGMA table_info(VIEW)\" lists a view's columns.\n\n"
                     "Example:\n  profctl sql \"SELECT function, self_ns FROM function_profile\n"
                     "               WHERE recording_id = 1 ORDER BY self_ns DESC LIMIT 5\"\n",

@@ -148,6 +148,27 @@ CREATE VIEW private_counts AS
 SELECT DISTINCT recording_id, module, function, file_offset, hits FROM probe
 WHERE role = 0 AND function IS NOT NULL;
 
+-- At a return address the caller is the innermost frame. At the probe's own, it is the frame that
+-- the function is inlined into.
+CREATE VIEW calls AS
+SELECT p.recording_id, p.module, p.function,
+       (SELECT name FROM function WHERE recording_id = p.recording_id AND id = f.function)
+           AS caller,
+       (SELECT path FROM file WHERE recording_id = p.recording_id AND id = f.file) AS file,
+       f.line, c.hits AS calls
+FROM probe AS p
+JOIN probe_caller AS c ON c.recording_id = p.recording_id AND c.probe = p.id
+JOIN location AS l ON l.recording_id = c.recording_id AND l.id = c.location
+JOIN private_location_frames AS f ON f.recording_id = l.recording_id AND f.location = l.id
+WHERE (p.recording_id, p.id) IN (SELECT recording_id, min(id) FROM probe WHERE role = 0
+                                 GROUP BY recording_id, module, function, file_offset)
+  AND p.recording_id NOT IN discarded
+  AND f.depth = iif(l.role = 1, 0,
+                    (SELECT min(depth) + 1 FROM private_location_frames AS own
+                     JOIN function ON function.recording_id = l.recording_id AND id = own.function
+                     WHERE own.recording_id = l.recording_id AND location = l.id
+                       AND name = p.function));
+
 CREATE VIEW private_events AS
 SELECT r.id AS recording_id, b.time_ns + (e.value ->> 0) AS time_ns, e.value ->> 1 AS thread,
        e.value ->> 2 AS probe, e.value AS entry

@@ -4,4 +4,4 @@ FROM sqlite_schema
 WHERE type = 'view'
   AND (name GLOB 'private_*' OR name IN ('recordings', 'processes', 'modules', 'samples',
                                          'stack_frames', 'function_profile', 'line_profile',
-                                         'probes', 'events', 'spans'))
+                                         'probes', 'calls', 'events', 'spans'))

@@ -41,6 +41,9 @@ def test_graph_has_the_calls_of_each_caller(db):
         "leaf": {"inlined": 314, "seldom": 7}, "inlined": {"often": 30, "seldom": 7},
         "recursive": {"main": 1, "recursive": 5}}
     assert re.search(r" 314 .* inlined", profctl("graph", "--db", db, "leaf").stdout)
+    assert query(db, "SELECT function, caller, sum(calls) FROM calls GROUP BY 1, 2") == [
+        ("inlined", "often", 30), ("inlined", "seldom", 7), ("leaf", "inlined", 314),
+        ("leaf", "seldom", 7), ("recursive", "main", 1), ("recursive", "recursive", 5)]
 
 
 def test_runs_add_up_and_the_launcher_s_own_calls_do_not_count(db):

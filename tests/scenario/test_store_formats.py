@@ -64,6 +64,7 @@ def test_the_documented_queries_on_waits_and_probes_give_their_answers(db):
         ["43|worker|30.0|5.0"],
         ["/src/app.c|11|30.0"],
         ["tiny|3000|10000|0"],
+        ["main|30|3000"],
         ['42|60.0|4096|{"status":0}', '43|42.0|512|{"status":-1}'],
         ["cpu|memcpy|60.0"],
         ["7|2"],
