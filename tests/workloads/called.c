@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 static long *calls, count;
-static char *program;
 
 __attribute__((noipa)) int tick(int number)
 {
@@ -69,7 +68,7 @@ static void in_new_programs(char *number)
 {
 	for (int i = 0; i < 5; i++) {
 		if (vfork() == 0)
-			_exit(execl(program, program, "silent", number, NULL));
+			_exit(execl("/proc/self/exe", "called", "silent", number, NULL));
 		wait(NULL);
 		*calls += count;
 	}
@@ -110,7 +109,6 @@ int main(int argc, char **argv)
 {
 	const char *shape = argc == 3 ? argv[1] : "";
 	pthread_t thread;
-	program = argv[0];
 	count = argc == 3 ? atol(argv[2]) : 0;
 	calls =
 	    mmap(NULL, sizeof *calls, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
