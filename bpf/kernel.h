@@ -172,8 +172,13 @@ struct perf_event_context {
     struct list_head event_list;
 };
 
+struct sched_entity {
+    __u64 sum_exec_runtime;
+};
+
 struct task_struct {
     unsigned int __state;
+    struct sched_entity se;
     unsigned int on_cpu; /* unsigned, so that libbpf can narrow it to a byte */
     struct css_set *cgroups;
     unsigned int flags;

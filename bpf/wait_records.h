@@ -55,6 +55,7 @@ typedef struct {
     __u32 padding;
     __u64 woken_ns;   /* 0 while it is blocked */
     __u64 resumed_ns; /* when its last wait ended */
+    __u64 ran_ns;     /* its CPU time when the present wait began */
     __s64 prepaid_ns; /* see wait_thinning.h */
     WaitRecord wait;  /* the present one, or the last */
     SampleRecord sample;

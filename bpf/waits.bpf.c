@@ -86,13 +86,15 @@ static __always_inline void begin_sample(SampleRecord *sample, Waiter *waiter,
 }
 
 /* Its `sample` is filled in. */
-static __always_inline void begin_wait(Waiter *waiter, bool is_blocked, __u64 now_ns)
+static __always_inline void begin_wait(Waiter *waiter, struct task_struct *task, bool is_blocked,
+                                       __u64 now_ns)
 {
     waiter->wait.header = (RecordHeader){RECORD_WAIT, waiter->sample.header.pid, 0};
     waiter->wait.tid = waiter->sample.tid;
     waiter->wait.timer = target.timer;
     waiter->wait.start_ns = now_ns;
     waiter->woken_ns = is_blocked ? 0 : now_ns;
+    waiter->ran_ns = task->se.sum_exec_runtime;
 }
 
 /* For a thread that is not the current one. */
@@ -125,13 +127,53 @@ static __always_inline WaiterPhase hold_or_send(Waiter *waiter, Walk *walk)
     return WAITER_HOLDS_STACK;
 }
 
+/* False if the ring is full. */
+static __always_inline bool send_held_stack(Waiter *waiter, __u64 now_ns)
+{
+    waiter->sample.header.time_ns = now_ns;
+    __u64 size_bytes = sample_bytes(&waiter->sample);
+    barrier_var(size_bytes);
+    return size_bytes <= sizeof waiter->sample + sizeof waiter->frames &&
+           bpf_ringbuf_output(&ring, &waiter->sample, size_bytes, BPF_RB_NO_WAKEUP) == 0;
+}
+
+static __always_inline void end_wait(Waiter *waiter, __u64 end_ns)
+{
+    WaitRecord *wait = &waiter->wait;
+    bool holds_stack = waiter->phase != WAITER_SENT_STACK;
+    __u64 woken_ns = waiter->woken_ns ?: end_ns;
+    woken_ns = woken_ns > wait->start_ns ? woken_ns : wait->start_ns;
+    end_ns = end_ns > woken_ns ? end_ns : woken_ns;
+    waiter->phase = WAITER_RUNS;
+    waiter->resumed_ns = wait->header.time_ns = end_ns;
+    wait->blocked_ns = woken_ns - wait->start_ns;
+    wait->runnable_ns = end_ns - woken_ns;
+    if (!keep_wait(waiter, end_ns))
+        return;
+    pay_for_record(end_ns);
+    if ((holds_stack && !send_held_stack(waiter, end_ns)) ||
+        bpf_ringbuf_output(&ring, wait, sizeof *wait, wake_flag(end_ns, false)))
+        __sync_fetch_and_add(&losses.lost_wait_ns, wait->blocked_ns + wait->runnable_ns);
+}
+
+/* For a thread that is on a CPU. On some kernels a few switches in a thousand reach no program,
+ * which leaves its last wait open. That ended as long ago as the thread has run since. */
+static __always_inline Waiter *find_running_waiter(struct task_struct *task)
+{
+    Waiter *waiter = find_waiter(task);
+    if (!waiter)
+        return NULL;
+    if (waiter->phase == WAITER_HOLDS_STACK || waiter->phase == WAITER_SENT_STACK)
+        end_wait(waiter, bpf_ktime_get_ns() - (task->se.sum_exec_runtime - waiter->ran_ns));
+    waiter->phase = WAITER_RUNS;
+    return waiter;
+}
+
 /* Gives the time of the switch, or 0 if it did not need that. As in the kernel's own accounts, what
  * the switch costs from here on is the next thread's time. */
 static __always_inline __u64 leave_cpu(void *context, struct task_struct *task, bool is_blocked)
 {
-    Waiter *waiter = find_waiter(task);
-    if (waiter)
-        waiter->phase = WAITER_RUNS;
+    Waiter *waiter = find_running_waiter(task);
     __u32 pid = waiter || target.pid_count == 0 ? watched_pid(task) : 0;
     if (pid == 0)
         return 0;
@@ -150,43 +192,16 @@ static __always_inline __u64 leave_cpu(void *context, struct task_struct *task, 
     if (futex->owner_offset != ~0U)
         bpf_probe_read_user(&futex->owner_tid, sizeof futex->owner_tid,
                             (void *)(futex->address + futex->owner_offset));
-    begin_wait(waiter, is_blocked, now_ns);
+    begin_wait(waiter, task, is_blocked, now_ns);
     waiter->phase = phase;
     return now_ns;
-}
-
-/* False if the ring is full. */
-static __always_inline bool send_held_stack(Waiter *waiter, __u64 now_ns)
-{
-    waiter->sample.header.time_ns = now_ns;
-    __u64 size_bytes = sample_bytes(&waiter->sample);
-    barrier_var(size_bytes);
-    return size_bytes <= sizeof waiter->sample + sizeof waiter->frames &&
-           bpf_ringbuf_output(&ring, &waiter->sample, size_bytes, BPF_RB_NO_WAKEUP) == 0;
 }
 
 static __always_inline void enter_cpu(struct task_struct *task, __u64 now_ns)
 {
     Waiter *waiter = find_waiter(task);
-    if (!waiter || waiter->phase == WAITER_RUNS)
-        return;
-    bool holds_stack = waiter->phase != WAITER_SENT_STACK;
-    waiter->phase = WAITER_RUNS;
-    waiter->resumed_ns = now_ns = now_ns ?: bpf_ktime_get_ns();
-    WaitRecord *wait = &waiter->wait;
-    /* A thread that is about to block stays runnable if a signal is pending, and is never woken. */
-    __u64 woken_ns = waiter->woken_ns > wait->start_ns ? waiter->woken_ns : wait->start_ns;
-    if (woken_ns > now_ns)
-        return;
-    wait->header.time_ns = now_ns;
-    wait->blocked_ns = woken_ns - wait->start_ns;
-    wait->runnable_ns = now_ns - woken_ns;
-    if (!keep_wait(waiter, now_ns))
-        return;
-    pay_for_record(now_ns);
-    if ((holds_stack && !send_held_stack(waiter, now_ns)) ||
-        bpf_ringbuf_output(&ring, wait, sizeof *wait, wake_flag(now_ns, false)))
-        __sync_fetch_and_add(&losses.lost_wait_ns, wait->blocked_ns + wait->runnable_ns);
+    if (waiter && waiter->phase != WAITER_RUNS)
+        end_wait(waiter, now_ns ?: bpf_ktime_get_ns());
 }
 
 SEC("tp_btf/sched_switch")
@@ -199,10 +214,11 @@ int on_switch(__u64 *arguments)
     if (is_stopped)
         return 0;
     __u64 key = (__u64)leaving, now_ns = 0;
-    if (state & TASK_DEAD)
+    /* Unlike `state`, the task's own shows that a pending signal has kept it runnable. */
+    if (!(state & TASK_DEAD))
+        now_ns = leave_cpu(arguments, leaving, leaving->__state != 0 && !is_preempted);
+    else if (find_running_waiter(leaving))
         bpf_map_delete_elem(&waiters, &key);
-    else
-        now_ns = leave_cpu(arguments, leaving, state != 0 && !is_preempted);
     enter_cpu(entering, now_ns);
     return 0;
 }
@@ -229,7 +245,7 @@ int on_new_task(const __u64 *arguments)
         return 0;
     __u64 now_ns = bpf_ktime_get_ns();
     hold_kernel_stack(waiter, task, pid, now_ns);
-    begin_wait(waiter, false, now_ns);
+    begin_wait(waiter, task, false, now_ns);
     waiter->phase = WAITER_HOLDS_STACK;
     return 0;
 }
@@ -266,7 +282,7 @@ int on_waking(__u64 *arguments)
     if (is_stopped || !woken || woken->phase == WAITER_RUNS || woken->wait.futex.address == 0)
         return 0;
     struct task_struct *current = bpf_get_current_task_btf();
-    Waiter *waker = find_waiter(current);
+    Waiter *waker = find_running_waiter(current);
     Walk *walk = this_cpus_walk();
     SystemCall call = read_system_call(current);
     if (!waker || !walk || current->mm != task->mm ||
@@ -340,7 +356,7 @@ int find_waiters(struct bpf_iter__task *context)
         if (has_user_stack(task))
             waiter->sample.end = WALK_TRUNCATED;
         waiter->wait.futex = awaited_futex(task);
-        begin_wait(waiter, task->__state != 0, now_ns);
+        begin_wait(waiter, task, task->__state != 0, now_ns);
         waiter->phase = task->on_cpu ? WAITER_SEEMED_TO_RUN : WAITER_HOLDS_STACK;
         describe_process(&sighting.process, task, pid, now_ns);
         plan_sighted_copy(&sighting.copy, task);

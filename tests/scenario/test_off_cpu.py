@@ -83,6 +83,14 @@ def test_the_views_keep_waits_apart_from_the_cpu(crowded):
     assert waited_on(db, "long nap") > waited_on(db, "short nap") > 0.1
 
 
+def test_each_switch_that_the_kernel_counts_has_its_wait(db):
+    ((_, tid, switches, _, _), _), _ = record_waiters(db, "napper")
+    parts = query(db, "SELECT time_ns, time_ns + weight_ns FROM samples WHERE state != 'cpu' AND"
+                  " tid = ?", tid)
+    waits = {start for start, _ in parts} - {end for _, end in parts}
+    assert len(waits) >= 1 + switches > 2900  # a new thread begins with a wait
+
+
 def test_a_storm_of_short_waits_is_thinned_without_bias(db):
     truths, stolen = record_waiters(db, "pinger", "ponger")
     for truth in (truth for truth in truths if truth.name != "pinger_parts"):

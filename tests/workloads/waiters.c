@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define APART __attribute__((noinline))
@@ -26,6 +27,16 @@ APART static void sleeper(void)
 		usleep(30000); // long nap
 		usleep(10000); // short nap
 	}
+}
+
+/* It also prints how often it has left the CPU. */
+APART static void napper(void)
+{
+	struct rusage usage;
+	for (int i = 0; i < 3000; i++)
+		usleep(1000);
+	getrusage(RUSAGE_THREAD, &usage);
+	printf("switches %d %ld 0 0\n", gettid(), usage.ru_nvcsw + usage.ru_nivcsw);
 }
 
 APART static void spinner(void) { SPIN_FOR(1); }
@@ -96,7 +107,8 @@ int main(int argc, char **argv)
 {
 	static const Way known[] = {{"sleeper", sleeper, 0}, {"spinner", spinner, 0},
 				    {"mixer", mixer, 0},     {"diver", diver, 0},
-				    {"pinger", pinger, 0},   {"ponger", ponger, 0}};
+				    {"pinger", pinger, 0},   {"ponger", ponger, 0},
+				    {"napper", napper, 0}};
 	Way ways[16];
 	pthread_t threads[16];
 	if (argc > 16 || pipe(there) || pipe(back))
