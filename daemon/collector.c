@@ -32,6 +32,7 @@ struct Collector {
     uint32_t last_stream_id;
     GHashTable *waiting; /* a GPtrArray of Waiting for each Binary */
     size_t waiting_bytes;
+    size_t wait_stack_bytes;
     Stack stack;
 };
 
@@ -342,7 +343,8 @@ static bool start_stream(Collector *collector, Stream *stream, const TimerPlan *
                          GError **error)
 {
     if (plan->off_cpu) {
-        stream->wait_stacks = wait_stacks_new(sampler_kernel_names_fd(collector->sampler));
+        stream->wait_stacks = wait_stacks_new(sampler_kernel_names_fd(collector->sampler),
+                                              &collector->wait_stack_bytes);
         stream->waits = wait_watch_new(collector->sampler, plan, stream->id, error);
         if (!stream->waits)
             return false;

@@ -88,6 +88,8 @@ static bool add_cpu(EventSet *set, int cpu, GError **error)
 
 static bool add_thread(EventSet *set, pid_t tid, const GArray *cpus, GError **error)
 {
+    if (set->plan.admits && !set->plan.admits(tid, set->plan.context))
+        return true;
     TimerTag tag = {.config = {set->plan.attributes.config1}};
     tag.source++;
     set->plan.attributes.config1 = tag.config[0];

@@ -21,6 +21,8 @@ typedef struct {
     bool needs_cpu;
     /* Called for each event before it is enabled. Sets errno if it fails. May be NULL. */
     bool (*prepare)(int fd, int cpu, void *context);
+    /* A thread for which it gives false gets no event. May be NULL. */
+    bool (*admits)(pid_t tid, void *context);
     void *context;
 } EventPlan;
 

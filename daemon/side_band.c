@@ -111,7 +111,8 @@ bool side_band_follow(SideBand *side_band, const Target *target, GError **error)
 {
     if (side_band->covers_everything)
         return true;
-    EventPlan plan = {event_attributes(PERF_COUNT_SW_DUMMY), true, connect_to_ring, side_band};
+    EventPlan plan = {event_attributes(PERF_COUNT_SW_DUMMY), true, connect_to_ring, NULL,
+                      side_band};
     plan.attributes.mmap = plan.attributes.mmap2 = true;
     plan.attributes.comm = plan.attributes.comm_exec = plan.attributes.task = true;
     plan.attributes.sample_id_all = true;

@@ -75,7 +75,7 @@ Timer *timer_new(const TimerPlan *plan, uint32_t id, int program_fd, GError **er
     timer->target = plan->target;
     timer->program_fd = program_fd;
 
-    EventPlan events = {plan_attributes(timer, plan), false, attach_program, timer};
+    EventPlan events = {plan_attributes(timer, plan), false, attach_program, NULL, timer};
     TimerTag tag = {.timer = id,
                     .only_uid = plan->only_uid,
                     .period = timer->period,

@@ -11,6 +11,9 @@
 
 enum {
     MAX_LAYERS = 64,
+    /* These bound the descriptors that members can make the daemon hold. */
+    MEMBERS_MAX_EVENTS = 8192,
+    MEMBERS_MAX_UNCLOSED = 16,
     KERNEL_ENOTSUPP = 524,
 };
 
@@ -27,6 +30,7 @@ struct Breakpoints {
     size_t layer_count;
     uint8_t layers_at[PLACES_IN_PAGE];
     Target processes;
+    ProbeRights rights;
 };
 
 Breakpoints *breakpoints_new(void)
@@ -113,9 +117,14 @@ bool breakpoints_need_anchors(void)
     return event < 0;
 }
 
+static bool admits(pid_t tid, void *rights)
+{
+    return probe_rights_allow_thread(rights, tid);
+}
+
 void breakpoints_anchor(Breakpoints *breakpoints, pid_t tid)
 {
-    for (size_t i = 0; i < breakpoints->layer_count; i++) {
+    for (size_t i = 0; i < breakpoints->layer_count && admits(tid, &breakpoints->rights); i++) {
         const Layer *layer = &breakpoints->layers[i];
         struct perf_event_attr attributes = definition_attributes(layer->definition);
         int fd = event_open(&attributes, tid, -1, 0);
@@ -140,12 +149,17 @@ static GArray *all_threads(const GArray *pids)
     return all;
 }
 
-static bool open_carrier(Layer *layer, const GArray *threads, GError **error)
+static bool open_carrier(Layer *layer, const GArray *threads, ProbeRights *rights, GError **error)
 {
     struct perf_event_attr attributes = definition_attributes(layer->definition);
     errno = ESRCH;
-    for (size_t i = 0; layer->carrier < 0 && errno == ESRCH && i < threads->len; i++)
-        layer->carrier = event_open(&attributes, g_array_index(threads, pid_t, i), -1, 0);
+    for (size_t i = 0; layer->carrier < 0 && errno == ESRCH && i < threads->len; i++) {
+        pid_t tid = g_array_index(threads, pid_t, i);
+        if (admits(tid, rights))
+            layer->carrier = event_open(&attributes, tid, -1, 0);
+        else
+            errno = ESRCH;
+    }
     if (layer->carrier >= 0)
         return true;
     if (errno == ESRCH)
@@ -159,28 +173,45 @@ static bool open_carrier(Layer *layer, const GArray *threads, GError **error)
                 g_strerror(errno));
 }
 
-static bool attach(Layer *layer, size_t number, const GArray *threads, int program_fd,
-                   GError **error)
+static bool attach(Layer *layer, size_t number, int program_fd, GError **error)
 {
-    if (!open_carrier(layer, threads, error))
-        return false;
     LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = number);
     layer->link = bpf_link_create(program_fd, layer->carrier, BPF_PERF_EVENT, &options);
     return layer->link >= 0 || fail_errno(error, "cannot attach the BPF program to the probes");
 }
 
-bool breakpoints_cover(Breakpoints *breakpoints, GArray *pids, int program_fd, GError **error)
+static bool check_share_of_member(size_t events, GError **error)
 {
+    if (events > MEMBERS_MAX_EVENTS)
+        return fail(
+            error,
+            "the target has too many threads for that many probes; ask for fewer, or use sudo");
+    return closer_backlog() < MEMBERS_MAX_UNCLOSED ||
+           fail(
+               error,
+               "the probes of earlier recordings are still being taken out; try again in a minute");
+}
+
+bool breakpoints_cover(Breakpoints *breakpoints, GArray *pids, ProbeRights rights, int program_fd,
+                       GError **error)
+{
+    breakpoints->rights = rights;
     g_clear_pointer(&breakpoints->processes.pids, g_array_unref);
     breakpoints->processes = (Target){TARGET_PROCESSES, g_array_ref(pids), -1};
     g_autoptr(GArray) threads = all_threads(pids);
+    if (rights.client != 0 &&
+        !check_share_of_member(threads->len * breakpoints->layer_count, error))
+        return false;
     bool needs_anchors = breakpoints_need_anchors();
     for (size_t i = 0; i < breakpoints->layer_count; i++) {
         Layer *layer = &breakpoints->layers[i];
         uncover(layer);
-        if (layer->link < 0 && !attach(layer, i, threads, program_fd, error))
+        if (layer->link < 0 && !(open_carrier(layer, threads, &breakpoints->rights, error) &&
+                                 attach(layer, i, program_fd, error)))
             return false;
-        EventPlan plan = {.attributes = definition_attributes(layer->definition)};
+        EventPlan plan = {.attributes = definition_attributes(layer->definition),
+                          .admits = admits,
+                          .context = &breakpoints->rights};
         if (!needs_anchors)
             forbid_swapping(&plan.attributes);
         layer->inherited = event_set_new(&breakpoints->processes, &plan, error);

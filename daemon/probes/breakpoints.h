@@ -11,6 +11,8 @@
  */
 #pragma once
 
+#include "daemon/probes/rights.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -30,7 +32,8 @@ size_t breakpoints_layers(const Breakpoints *breakpoints);
 uint64_t breakpoints_id(const Breakpoints *breakpoints);
 
 /* Puts them into these processes, in place of those before. The program is the same each time. */
-bool breakpoints_cover(Breakpoints *breakpoints, GArray *pids, int program_fd, GError **error);
+bool breakpoints_cover(Breakpoints *breakpoints, GArray *pids, ProbeRights rights, int program_fd,
+                       GError **error);
 
 /* Whether this kernel needs each new task to be anchored. */
 bool breakpoints_need_anchors(void);

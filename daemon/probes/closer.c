@@ -22,6 +22,11 @@ void closer_add(GDestroyNotify close, void *thing)
     g_thread_pool_push(pool, g_memdup2(&(Job){close, thing}, sizeof(Job)), NULL);
 }
 
+unsigned closer_backlog(void)
+{
+    return pool ? g_thread_pool_unprocessed(pool) : 0;
+}
+
 void closer_finish(void)
 {
     if (pool)

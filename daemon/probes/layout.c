@@ -1,5 +1,12 @@
 #include "daemon/probes/layout.h"
 
+#include "common/error.h"
+
+enum {
+    /* Each count keeps its own row for every place that calls. */
+    MAX_SITES_ON_INSTRUCTION = 32,
+};
+
 static int compare_places(const ProbeSite *one, const ProbeSite *other)
 {
     if (one->binary != other->binary)
@@ -30,6 +37,9 @@ static void number_spans(ProbeLayout *layout, const ProbeOrder *order)
 static bool add_instruction(ProbeLayout *layout, const ProbeOrder *order, const uint32_t *numbers,
                             uint32_t count, Breakpoints *breakpoints, GError **error)
 {
+    if (count > MAX_SITES_ON_INSTRUCTION)
+        return fail(error, "%s and over %d other probes are on the same instruction; ask for fewer",
+                    probe_order_site(order, numbers[0])->name, MAX_SITES_ON_INSTRUCTION - 1);
     LaidInstruction laid = {
         .spot = {.counter = layout->instructions->len, .first_emitter = layout->emitters->len},
         .site_count = count};

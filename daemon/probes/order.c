@@ -3,7 +3,6 @@
 #include "common/cgroup_processes.h"
 #include "common/error.h"
 #include "common/fd.h"
-#include "common/files.h"
 #include "common/probe_message.h"
 #include "daemon/mapped_file.h"
 
@@ -88,41 +87,26 @@ bool probe_order_read_instruction(const ProbeOrder *order, const ProbeSite *site
                 site->name, site->offset, binary->path);
 }
 
-/* Whether each of its threads has this line in its status. */
-static bool all_threads_show(pid_t pid, const char *line)
+static bool check_files(const ProbeOrder *order, const GArray *pids, ProbeRights *rights,
+                        GError **error)
 {
-    g_autoptr(GArray) threads = process_threads(pid);
-    for (size_t i = 0; i < threads->len; i++) {
-        g_autofree char *status =
-            file_read("/proc/%d/task/%d/status", pid, g_array_index(threads, pid_t, i));
-        if (status && !text_field(status, line))
-            return false;
-    }
-    return true;
-}
-
-static bool is_under_control_of(pid_t pid, uid_t member)
-{
-    return process_is_owned_by(pid, member) && all_threads_show(pid, "CapPrm:\t0000000000000000");
-}
-
-static bool check_files(const ProbeOrder *order, const GArray *pids, uid_t client, GError **error)
-{
-    bool is_confined = true;
-    for (size_t i = 0; client != 0 && i < pids->len; i++)
-        is_confined &= all_threads_show(g_array_index(pids, pid_t, i), "NoNewPrivs:\t1");
+    const ProbedBinary *foreign = NULL;
     for (size_t i = 0; i < order->sites->len; i++) {
         const ProbedBinary *binary = probe_order_binary(order, probe_order_site(order, i));
         struct stat now;
         if (fstat(binary->fd, &now) < 0 || file_was_written(&binary->status, &now))
             return fail(error, "%s has changed since its probes were placed; record again",
                         binary->path);
-        if (!is_confined && now.st_uid != client)
+        if (!foreign && now.st_uid != rights->client)
+            foreign = binary;
+    }
+    rights->needs_confinement = foreign != NULL;
+    for (size_t i = 0; foreign && i < pids->len; i++)
+        if (!probe_rights_allow_process(rights, g_array_index(pids, pid_t, i)))
             return fail(error,
                         "%s is not yours, and the target could gain rights by running a setuid "
                         "program; use sudo, or start it with setpriv --no-new-privs",
-                        binary->path);
-    }
+                        foreign->path);
     return true;
 }
 
@@ -130,7 +114,7 @@ static bool choose_processes(GArray *pids, const Target *target, uid_t client, G
 {
     for (size_t i = pids->len; client != 0 && i-- > 0;) {
         pid_t pid = g_array_index(pids, pid_t, i);
-        if (is_under_control_of(pid, client))
+        if (probe_rights_allow_process(&(ProbeRights){client, false}, pid))
             continue;
         if (target->kind == TARGET_PROCESSES)
             return fail(error, "process %d has rights that you lack; use sudo to probe it", pid);
@@ -140,7 +124,7 @@ static bool choose_processes(GArray *pids, const Target *target, uid_t client, G
            fail(error, "no process that you may probe runs in that cgroup; start one first");
 }
 
-GArray *probe_order_processes(const ProbeOrder *order, const Target *target, uid_t client,
+GArray *probe_order_processes(const ProbeOrder *order, const Target *target, ProbeRights *rights,
                               GError **error)
 {
     if (target->kind == TARGET_EVERYTHING) {
@@ -149,7 +133,8 @@ GArray *probe_order_processes(const ProbeOrder *order, const Target *target, uid
     }
     g_autoptr(GArray) pids = target->kind == TARGET_CGROUP ? cgroup_processes(target->cgroup_fd)
                                                            : g_array_copy(target->pids);
-    return choose_processes(pids, target, client, error) && check_files(order, pids, client, error)
+    return choose_processes(pids, target, rights->client, error) &&
+                   check_files(order, pids, rights, error)
                ? g_steal_pointer(&pids)
                : NULL;
 }

@@ -9,6 +9,7 @@
 
 #include "common/probe_site.h"
 #include "daemon/probes/instruction.h"
+#include "daemon/probes/rights.h"
 #include "daemon/target.h"
 
 #include <sys/stat.h>
@@ -50,6 +51,7 @@ static inline const ProbedBinary *probe_order_binary(const ProbeOrder *order, co
 bool probe_order_read_instruction(const ProbeOrder *order, const ProbeSite *site,
                                   InstructionKind *kind, GError **error);
 
-/* The processes of `target` that are to be probed, as an array of pid_t. */
-GArray *probe_order_processes(const ProbeOrder *order, const Target *target, uid_t client,
+/* The processes of `target` that are to be probed, as an array of pid_t. Sets what else than
+ * its client `rights` holds. */
+GArray *probe_order_processes(const ProbeOrder *order, const Target *target, ProbeRights *rights,
                               GError **error);

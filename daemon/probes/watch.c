@@ -104,8 +104,9 @@ void probe_watch_set_writer(ProbeWatch *watch, RecordingWriter *writer)
 
 bool probe_watch_cover(ProbeWatch *watch, const Target *target, GError **error)
 {
-    g_autoptr(GArray) pids = probe_order_processes(watch->order, target, watch->client, error);
-    return pids && breakpoints_cover(watch->breakpoints, pids,
+    ProbeRights rights = {.client = watch->client};
+    g_autoptr(GArray) pids = probe_order_processes(watch->order, target, &rights, error);
+    return pids && breakpoints_cover(watch->breakpoints, pids, rights,
                                      bpf_program__fd(watch->bpf->progs.on_hit), error);
 }
 
@@ -176,7 +177,7 @@ void probe_watch_take_heir(ProbeWatch *watch, const TaskRecord *record)
         return;
     if (record->header.kind == RECORD_HEIR_EXIT)
         breakpoints_forget_task(watch->breakpoints, record->tid);
-    else if (watch->client == 0 || process_is_owned_by(record->tid, watch->client))
+    else
         breakpoints_anchor(watch->breakpoints, record->tid);
 }
 

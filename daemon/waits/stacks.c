@@ -8,10 +8,10 @@ struct WaitStacks {
     int kernel_names_fd;
     GHashTable *by_tid;  /* of KeptSample */
     GHashTable *tracing; /* by kernel address: 1 + whether that code only serves the tracepoint */
-    size_t size_bytes;
+    size_t *all_bytes;
 };
 
-WaitStacks *wait_stacks_new(int kernel_names_fd)
+WaitStacks *wait_stacks_new(int kernel_names_fd, size_t *all_bytes)
 {
     WaitStacks *stacks = g_new(WaitStacks, 1);
     *stacks = (WaitStacks){
@@ -19,11 +19,16 @@ WaitStacks *wait_stacks_new(int kernel_names_fd)
         .by_tid = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)kept_sample_free),
         .tracing = g_hash_table_new(NULL, NULL),
     };
+    stacks->all_bytes = all_bytes;
     return stacks;
 }
 
 void wait_stacks_free(WaitStacks *stacks)
 {
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, stacks->by_tid);
+    for (KeptSample *kept; g_hash_table_iter_next(&each, NULL, (void **)&kept);)
+        *stacks->all_bytes -= kept->size_bytes;
     g_hash_table_unref(stacks->by_tid);
     g_hash_table_unref(stacks->tracing);
     g_free(stacks);
@@ -57,7 +62,7 @@ static KeptSample *steal(WaitStacks *stacks, uint32_t tid)
 {
     KeptSample *kept = NULL;
     g_hash_table_steal_extended(stacks->by_tid, GUINT_TO_POINTER(tid), NULL, (void **)&kept);
-    stacks->size_bytes -= kept ? kept->size_bytes : 0;
+    *stacks->all_bytes -= kept ? kept->size_bytes : 0;
     return kept;
 }
 
@@ -69,10 +74,10 @@ void wait_stacks_put(WaitStacks *stacks, const RawSample *sample)
     if (!kept || kept->record.source != record->source || record->end != WALK_TRUNCATED ||
         record->user_frames > 0) {
         g_clear_pointer(&kept, kept_sample_free);
-        kept = kept_sample_new(sample, stacks->size_bytes < max_with_copy_bytes);
+        kept = kept_sample_new(sample, *stacks->all_bytes < max_with_copy_bytes);
         drop_tracing_frames(stacks, kept);
     }
-    stacks->size_bytes += kept->size_bytes;
+    *stacks->all_bytes += kept->size_bytes;
     g_hash_table_insert(stacks->by_tid, GUINT_TO_POINTER(record->tid), kept);
 }
 
@@ -89,7 +94,7 @@ static gboolean has_ended(void *tid, void *value, void *context)
     if (!process->ended_ns &&
         (!process->space || process_has_thread(process, GPOINTER_TO_INT(tid))))
         return false;
-    ((WaitStacks *)context)->size_bytes -= kept->size_bytes;
+    *((WaitStacks *)context)->all_bytes -= kept->size_bytes;
     return true;
 }
 

@@ -9,7 +9,8 @@
 
 typedef struct WaitStacks WaitStacks;
 
-WaitStacks *wait_stacks_new(int kernel_names_fd);
+/* `all_bytes` is the memory of all that share the bound, and outlives them. */
+WaitStacks *wait_stacks_new(int kernel_names_fd, size_t *all_bytes);
 void wait_stacks_free(WaitStacks *stacks);
 
 /* Leaves out the frames of the tracepoint and its program. */

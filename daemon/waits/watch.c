@@ -2,22 +2,25 @@
 
 #include "common/clock.h"
 #include "common/error.h"
-#include "common/fd.h"
+#include "daemon/timed_read.h"
 
 #include <bpf/bpf.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <waits.skel.h>
 
 enum {
     FIRST_STACK = 1,
+    /* For the stacks of threads that were already waiting. The event loop stands still meanwhile.
+     */
+    MOST_READING_NS = 2000000000,
 };
 
 struct WaitWatch {
     struct waits_bpf *bpf;
     GHashTable *first_owners; /* by the waiter's tid */
     int64_t stopped_ns;
+    int64_t reading_ns;
     bool is_finished;
 };
 
@@ -79,31 +82,38 @@ static bool is_in_first_wait(const WaitWatch *watch, uint64_t key, Waiter *waite
            waiter->wait.stack == FIRST_STACK;
 }
 
-static int open_in_thread(uint32_t tid, const char *name)
+/* Gives how much it read. */
+static size_t read_in_thread(WaitWatch *watch, uint32_t tid, const char *name, void *buffer,
+                             size_t size_bytes, uint64_t offset)
 {
+    int64_t start_ns = clock_now_ns(CLOCK_MONOTONIC);
+    if (watch->reading_ns >= MOST_READING_NS)
+        return 0;
     g_autofree char *path = g_strdup_printf("/proc/%u/%s", tid, name);
-    return open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t result =
+        timed_read(path, buffer, size_bytes, (off_t)offset, MOST_READING_NS - watch->reading_ns);
+    watch->reading_ns += clock_now_ns(CLOCK_MONOTONIC) - start_ns;
+    return MAX(result, 0);
 }
 
 /* False if the thread ran meanwhile, and its stack may have changed. */
 static bool copy_stack(WaitWatch *watch, const WaiterSighting *sighting, Waiter *waiter,
                        CopiedStack *stack)
 {
-    auto_fd memory = open_in_thread(waiter->sample.tid, "mem");
+    uint32_t tid = waiter->sample.tid;
     size_t frame_bytes = waiter->sample.kernel_frames * sizeof waiter->frames[0];
     stack->sample = waiter->sample;
     stack->sample.end = WALK_COPIED;
     CopyRecord *copy = mempcpy(stack->rest, waiter->frames, frame_bytes);
     *copy = sighting->copy;
-    ssize_t size_bytes = pread(memory, copy + 1, copy->stack_bytes, (off_t)copy->stack_address);
-    copy->stack_bytes = MAX(size_bytes, 0);
+    copy->stack_bytes =
+        read_in_thread(watch, tid, "mem", copy + 1, copy->stack_bytes, copy->stack_address);
 
     const FutexUse *futex = &waiter->wait.futex;
     uint32_t owner = 0;
-    if (futex->owner_offset != ~0U &&
-        pread(memory, &owner, sizeof owner, (off_t)(futex->address + futex->owner_offset)) > 0)
-        g_hash_table_insert(watch->first_owners, GUINT_TO_POINTER(waiter->sample.tid),
-                            GUINT_TO_POINTER(owner));
+    if (futex->owner_offset != ~0U && read_in_thread(watch, tid, "mem", &owner, sizeof owner,
+                                                     futex->address + futex->owner_offset) > 0)
+        g_hash_table_insert(watch->first_owners, GUINT_TO_POINTER(tid), GUINT_TO_POINTER(owner));
     return is_in_first_wait(watch, sighting->key, waiter);
 }
 
@@ -125,9 +135,8 @@ static bool find_waiters(WaitWatch *watch, RecordHandler handler, void *context,
         if (!is_in_first_wait(watch, sighting->key, &waiter))
             continue;
         ProcessRecord *process = &sighting->process;
-        auto_fd arguments = open_in_thread(waiter.sample.tid, "cmdline");
-        ssize_t argv_bytes = read(arguments, process->argv, sizeof process->argv);
-        process->argv_bytes = MAX(argv_bytes, 0);
+        process->argv_bytes = read_in_thread(watch, waiter.sample.tid, "cmdline", process->argv,
+                                             sizeof process->argv, 0);
         handler(&process->header, sizeof *process, context);
         if (sighting->copy.stack_bytes > 0 && copy_stack(watch, sighting, &waiter, stack))
             handler(&stack->sample.header, sizeof *stack, context);

@@ -5,10 +5,14 @@
 #include "daemon/address_space.h"
 #include "daemon/cpus.h"
 #include "daemon/symbol_queue.h"
+#include "daemon/timed_read.h"
 #include "daemon/timer.h"
 #include "daemon/units.h"
 
+#include <fcntl.h>
 #include <math.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     PAGES = 64,
@@ -151,4 +155,18 @@ int main(void)
         cmocka_unit_test(kernels_that_can_deadlock_are_refused_unless_allowed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
+}
+
+TEST(a_read_that_stalls_is_given_up_and_holds_up_no_other)
+{
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *fifo = g_build_filename(folder, "fifo", NULL);
+    assert_int_equal(mkfifo(fifo, 0600), 0);
+    char bytes[4] = "";
+    assert_int_equal(timed_read(fifo, bytes, 3, 0, 1000000), -1);
+    assert_int_equal(timed_read("/proc/self/exe", bytes, 3, 1, 60000000000), 3);
+    assert_string_equal(bytes, "ELF");
+    close(open(fifo, O_WRONLY | O_CLOEXEC));
+    unlink(fifo);
+    rmdir(folder);
 }
