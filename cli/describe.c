@@ -105,6 +105,7 @@ void describe_selection(const Screen *screen, const Selection *selection, const 
     }
     describe_recording(screen, recording, title, detail);
     probe_notes_print(screen, recording, selection->probes);
+    probe_notes_print_caveats(screen, selection->probes);
     describe_losses(screen, recording,
                     selection->tree->waits ? STATES_WALL : weight_states(selection));
 }

@@ -141,3 +141,17 @@ char *text_fit(const char *text, int width, Cut cut)
         room -= character_width(head);
     return g_strdup_printf("%.*s…%s", (int)(head - text), text, tail);
 }
+
+char *format_fine_duration(int64_t duration_ns)
+{
+    static const char *const units[] = {"ns", "µs", "ms", "s"};
+    if (duration_ns >= 1000 * NS_PER_SECOND)
+        return format_duration(duration_ns);
+    double number = (double)duration_ns;
+    size_t unit = 0;
+    for (; number >= 999.95 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        number /= 1000;
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_strconcat(g_ascii_formatd(digits, sizeof digits, "%.4g", number), " ", units[unit],
+                       NULL);
+}

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 char *format_duration(int64_t duration_ns);            /* "840 ms", "2.3 s", "14 min" */
+char *format_fine_duration(int64_t duration_ns);       /* "414.6 µs", "1.808 ms", "2 ms" */
 char *format_small_duration(double duration_ns);       /* the same, down to "12 ns" and "3.4 µs" */
 char *format_wait(int64_t duration_ns);                /* the same; "" for nothing */
 char *format_count(int64_t count);                     /* "23,140" */

@@ -8,20 +8,6 @@
 #define NOTABLE_COST_SHARE 0.05
 #define MOST_NAMES 3
 
-char *format_fine_duration(int64_t duration_ns)
-{
-    static const char *const units[] = {"ns", "µs", "ms", "s"};
-    if (duration_ns >= 1000 * NS_PER_SECOND)
-        return format_duration(duration_ns);
-    double number = (double)duration_ns;
-    size_t unit = 0;
-    for (; number >= 999.95 && unit + 1 < G_N_ELEMENTS(units); unit++)
-        number /= 1000;
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    return g_strconcat(g_ascii_formatd(digits, sizeof digits, "%.4g", number), " ", units[unit],
-                       NULL);
-}
-
 static void print_cost(const Screen *screen, const Recording *recording, EventHits all,
                        double least_share)
 {
@@ -72,17 +58,31 @@ void probe_notes_print(const Screen *screen, const Recording *recording, const P
                events.unstored ? 0 : LEAST_COST_SHARE);
 }
 
+void probe_notes_print_caveats(const Screen *screen, const Probes *probes)
+{
+    g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
+    for (uint32_t i = 1; i < probes->probes->len; i++) {
+        const Probe *probe = probes_probe(probes, i);
+        if (probe->caveat && probe->hits && g_hash_table_add(said, (char *)probe->caveat) &&
+            g_hash_table_size(said) <= MOST_NAMES)
+            screen_say(screen, STYLE_WARM, "%s.", probe->caveat);
+    }
+    if (g_hash_table_size(said) > MOST_NAMES)
+        screen_say(screen, STYLE_WARM, "%u more such remarks are in the SQL view probes.",
+                   g_hash_table_size(said) - MOST_NAMES);
+}
+
 json_t *probes_json(const Probes *probes)
 {
     json_t *rows = json_array();
     for (uint32_t i = 1; i < probes->probes->len; i++) {
         const Probe *probe = probes_probe(probes, i);
         json_array_append_new(
-            rows, json_pack("{ss ss ss? ss? ss? so sI sI sI}", "name", probe->name, "kind",
+            rows, json_pack("{ss ss ss? ss? ss? so sI sI sI ss?}", "name", probe->name, "kind",
                             probe_role_name(probe->role), "module", probe->module, "function",
                             probe->function, "file", probe->file, "line", json_known(probe->line),
                             "hits", (json_int_t)probe->hits, "stored", (json_int_t)probe->stored,
-                            "cost_ns", (json_int_t)probe->cost_ns));
+                            "cost_ns", (json_int_t)probe->cost_ns, "caveat", probe->caveat));
     }
     return rows;
 }

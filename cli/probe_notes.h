@@ -9,8 +9,8 @@
  * 1% of the CPU time. It is part of describe_selection(). */
 void probe_notes_print(const Screen *screen, const Recording *recording, const Probes *probes);
 
+/* A line for each of the first few places whose hits may mislead. */
+void probe_notes_print_caveats(const Screen *screen, const Probes *probes);
+
 /* An array with each probe's place, hits, stored events and cost. */
 json_t *probes_json(const Probes *probes);
-
-/* Four digits, down to nanoseconds: "414.6 µs", "1.808 ms", "2 ms". A new string. */
-char *format_fine_duration(int64_t duration_ns);

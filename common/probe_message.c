@@ -18,32 +18,10 @@ GVariant *probe_site_encode(const ProbeSite *site)
                               value->base, value->index, value->scale, value->size_bytes,
                               value->is_signed, value->is_real, encode_text(site->value_names[i]));
     }
-    return g_variant_new("(uttubb@ay@ay@ayua(xyyyyybbay))", site->binary, site->offset,
+    return g_variant_new("(uttubb@ay@ay@ay@ayua(xyyyyybbay))", site->binary, site->offset,
                          site->semaphore_offset, site->role, site->bounds_frame, site->is_optional,
                          encode_text(site->name), encode_text(site->function),
-                         encode_text(site->file), site->line, &values);
-}
-
-static bool is_register(uint8_t number)
-{
-    return number < OPERAND_PROBED_ADDRESS;
-}
-
-static bool is_width(uint8_t bytes)
-{
-    return bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8;
-}
-
-static bool is_sound(const ProbeOperand *value)
-{
-    if (!is_width(value->size_bytes))
-        return false;
-    if (value->kind != OPERAND_MEMORY)
-        return value->kind == OPERAND_CONSTANT ||
-               (value->kind == OPERAND_REGISTER && is_register(value->base));
-    return (value->base <= OPERAND_PROBED_ADDRESS || value->base == OPERAND_NO_REGISTER) &&
-           (value->index == OPERAND_NO_REGISTER ||
-            (is_register(value->index) && is_width(value->scale)));
+                         encode_text(site->file), encode_text(site->caveat), site->line, &values);
 }
 
 static bool decode_text(const char *field, char **text)
@@ -62,18 +40,18 @@ static bool decode_value(GVariant *values, uint32_t index, ProbeSite *site)
                         &is_real, &name);
     value->is_signed = is_signed;
     value->is_real = is_real;
-    return decode_text(name, &site->value_names[index]) && is_sound(value);
+    return decode_text(name, &site->value_names[index]) && probe_operand_is_sound(value);
 }
 
 bool probe_site_decode(GVariant *body, ProbeSite *site)
 {
     uint32_t role;
     gboolean bounds_frame, is_optional;
-    const char *name, *function, *file;
+    const char *name, *function, *file, *caveat;
     g_autoptr(GVariant) values = NULL;
-    g_variant_get(body, "(uttubb^&ay^&ay^&ayu@a(xyyyyybbay))", &site->binary, &site->offset,
+    g_variant_get(body, "(uttubb^&ay^&ay^&ay^&ayu@a(xyyyyybbay))", &site->binary, &site->offset,
                   &site->semaphore_offset, &role, &bounds_frame, &is_optional, &name, &function,
-                  &file, &site->line, &values);
+                  &file, &caveat, &site->line, &values);
     if (role > PROBE_PHASE || g_variant_n_children(values) > MAX_PROBE_VALUES)
         return false;
     site->role = role;
@@ -84,5 +62,5 @@ bool probe_site_decode(GVariant *body, ProbeSite *site)
         if (!decode_value(values, i, site))
             return false;
     return decode_text(name, &site->name) && site->name && decode_text(function, &site->function) &&
-           decode_text(file, &site->file);
+           decode_text(file, &site->file) && decode_text(caveat, &site->caveat);
 }

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#define PROBE_SITE_TYPE "(uttubbayayayua(xyyyyybbay))"
+#define PROBE_SITE_TYPE "(uttubbayayayayua(xyyyyybbay))"
 
 #define PROBES_NEED_TARGET_MESSAGE                                                                 \
     "probes cannot go into every process; give --pid, --unit, --cgroup or -- COMMAND in place of " \

@@ -43,6 +43,8 @@ typedef struct {
     bool is_real; /* its bits are a float's or a double's */
 } ProbeOperand;
 
+bool probe_operand_is_sound(const ProbeOperand *value);
+
 /* Owns its strings, of which all but `name` may be NULL. */
 typedef struct {
     uint32_t binary;           /* an index among the files that come with it */
@@ -59,6 +61,7 @@ typedef struct {
     char *function; /* as a Frame has it */
     char *file;
     uint32_t line;
+    char *caveat; /* "PLACE: how its hits may mislead" */
 
     uint32_t value_count;
     ProbeOperand values[MAX_PROBE_VALUES];

@@ -15,6 +15,7 @@ CREATE TABLE probe (
     hits         INTEGER NOT NULL DEFAULT 0,
     stored       INTEGER NOT NULL DEFAULT 0,  -- the hits that are events
     cost_each_ns INTEGER NOT NULL DEFAULT 0,
+    caveat       TEXT,
     PRIMARY KEY (recording_id, id)
 ) WITHOUT ROWID;
 

@@ -140,7 +140,7 @@ CREATE VIEW probes AS
 SELECT recording_id, id AS probe_id, name,
        CASE role WHEN 0 THEN 'count' WHEN 1 THEN 'mark' WHEN 2 THEN 'start' WHEN 3 THEN 'end'
                  ELSE 'phase' END AS kind,
-       module, function, file, line, hits, stored, hits * cost_each_ns AS cost_ns
+       module, function, file, line, hits, stored, hits * cost_each_ns AS cost_ns, caveat
 FROM probe WHERE recording_id NOT IN discarded;
 
 -- An instruction that two patterns picked counts once.

@@ -89,7 +89,8 @@ uint32_t event_log_add_probe(EventLog *log, const ProbeSite *site, const char *m
     row_log_add(log->catalog->log, "insert_probe",
                 VALUES(sql_number(number), sql_number(site->role), sql_text(site->name),
                        sql_text(module), sql_number((int64_t)site->offset),
-                       sql_text(site->function), sql_text(site->file), sql_known(site->line)));
+                       sql_text(site->function), sql_text(site->file), sql_known(site->line),
+                       sql_text(site->caveat)));
     for (uint32_t i = 0; i < probe.value_count; i++) {
         g_autofree char *by_position = g_strdup_printf("arg%u", i + 1);
         row_log_add(log->catalog->log, "name_probe_value",
@@ -195,7 +196,7 @@ void event_log_add(EventLog *log, const ProbeEvent *event, bool has_room)
     probe->seen++;
     probe->changed = true;
     if (event->follows_gap || !has_room)
-        pairing_note_gap(log->pairing, event);
+        pairing_note_gap(log->pairing, event, probe->name);
     if (!has_room || probe->role == PROBE_COUNT)
         return;
 

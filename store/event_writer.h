@@ -15,7 +15,7 @@ typedef struct {
     const char *comm;
     uint32_t cpu;
     uint64_t stack_pointer;            /* pairs the sites that bound a frame; is not stored */
-    bool follows_gap;                  /* events of this thread may be missing since its last one */
+    bool follows_gap;                  /* its name may lack events since its last in this thread */
     uint32_t known_values;             /* a bit for each */
     uint64_t values[MAX_PROBE_VALUES]; /* extended to 64 bits; a real is its own bits */
 } ProbeEvent;

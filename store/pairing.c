@@ -4,9 +4,10 @@
  * replaces the start that it left in this one. */
 typedef struct {
     uint64_t process_key;
-    const void *name; /* NULL in the note of a thread's last gap */
-    uint64_t place;   /* the stack pointer, or the thread's id */
+    const void *name;
+    uint64_t place; /* the stack pointer, or the thread's id */
     bool by_frame;
+    bool is_gap; /* it is no start, but the note of the last gap in that name and thread */
 } Key;
 
 typedef struct Open {
@@ -32,7 +33,7 @@ static gboolean same_key(const void *one, const void *other)
 {
     const Key *a = one, *b = other;
     return a->process_key == b->process_key && a->name == b->name && a->place == b->place &&
-           a->by_frame == b->by_frame;
+           a->by_frame == b->by_frame && a->is_gap == b->is_gap;
 }
 
 static void free_chain(void *pointer)
@@ -58,7 +59,13 @@ void pairing_free(Pairing *pairing)
 
 static Key key_of(const ProbeEvent *event, const void *name, bool by_frame)
 {
-    return (Key){event->process->key, name, by_frame ? event->stack_pointer : event->tid, by_frame};
+    return (Key){event->process->key, name, by_frame ? event->stack_pointer : event->tid, by_frame,
+                 false};
+}
+
+static Key gap_key_of(const ProbeEvent *event, const void *name)
+{
+    return (Key){event->process->key, name, event->tid, false, true};
 }
 
 static void push(Pairing *pairing, Key key, const ProbeEvent *event)
@@ -98,7 +105,7 @@ bool pairing_end(Pairing *pairing, const ProbeEvent *end, const void *name, bool
                  ProbeEvent *start)
 {
     g_autofree Open *open = pop(pairing, key_of(end, name, by_frame));
-    Key gap_key = key_of(end, NULL, false);
+    Key gap_key = gap_key_of(end, name);
     const Open *gap = g_hash_table_lookup(pairing->innermost, &gap_key);
     if (!open || open->event.tid != end->tid || open->event.time_ns > end->time_ns ||
         (gap && gap->sequence > open->sequence))
@@ -107,9 +114,9 @@ bool pairing_end(Pairing *pairing, const ProbeEvent *end, const void *name, bool
     return true;
 }
 
-void pairing_note_gap(Pairing *pairing, const ProbeEvent *event)
+void pairing_note_gap(Pairing *pairing, const ProbeEvent *event, const void *name)
 {
-    Key key = key_of(event, NULL, false);
+    Key key = gap_key_of(event, name);
     g_free(pop(pairing, key));
     push(pairing, key, event);
 }

@@ -18,12 +18,12 @@ Pairing *pairing_new(void);
 void pairing_free(Pairing *pairing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pairing, pairing_free)
 
-/* `name` is any pointer but NULL that stands for the span's name. */
+/* `name` is any pointer that stands for the span's name. */
 void pairing_start(Pairing *pairing, const ProbeEvent *start, const void *name, bool by_frame);
 
 /* False if it has no start. Of the start, only the time, the probe and the values are good. */
 bool pairing_end(Pairing *pairing, const ProbeEvent *end, const void *name, bool by_frame,
                  ProbeEvent *start);
 
-/* Gives up the open starts of the event's thread. */
-void pairing_note_gap(Pairing *pairing, const ProbeEvent *event);
+/* Gives up the open starts of that name in the event's thread. */
+void pairing_note_gap(Pairing *pairing, const ProbeEvent *event, const void *name);

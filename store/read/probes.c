@@ -65,6 +65,7 @@ static void add_probe(Probes *probes, sqlite3_stmt *row)
         .function = text_at(probes, row, 4),
         .file = text_at(probes, row, 5),
         .line = sqlite3_column_int64(row, 6),
+        .caveat = text_at(probes, row, 10 + MAX_PROBE_VALUES),
         .hits = sqlite3_column_int64(row, 7),
         .stored = sqlite3_column_int64(row, 8),
     };

@@ -18,6 +18,7 @@ typedef struct {
     const char *function;
     const char *file;
     uint32_t line;
+    const char *caveat;
     uint32_t value_count;
     const char *value_names[MAX_PROBE_VALUES];
     /* These are of the whole recording, whatever the filters. */

@@ -2,8 +2,8 @@
 
 -- name: insert_probe
 INSERT INTO probe (recording_id, id, role, name, module, file_offset, function, file, line,
-                   value_names)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, '[]');
+                   caveat, value_names)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, '[]');
 
 -- name: name_probe_value
 UPDATE probe SET value_names = json_insert(value_names, '$[#]', ?3)
@@ -25,7 +25,7 @@ INSERT INTO event_block (recording_id, time_ns, entries) VALUES (?1, ?2, ?3);
 -- name: list_probes
 SELECT role, name, module, file_offset, function, file, line, hits, stored, cost_each_ns,
        value_names ->> 0, value_names ->> 1, value_names ->> 2, value_names ->> 3,
-       value_names ->> 4, value_names ->> 5
+       value_names ->> 4, value_names ->> 5, caveat
 FROM probe WHERE recording_id = ?1 ORDER BY id;
 
 -- name: list_events

@@ -131,27 +131,15 @@ GBytes *place_answer_encode(const PlaceAnswer *answer)
     return g_string_free_to_bytes(bytes);
 }
 
-static bool is_register_or_none(uint8_t number, uint8_t last)
-{
-    return number <= last || number == OPERAND_NO_REGISTER;
-}
-
-static bool is_operand_size(uint8_t bytes)
-{
-    return bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8;
-}
-
-/* This and the next two fail the cursor at what is malformed. */
 static ProbeOperand operand_decode(Cursor *cursor)
 {
     OperandHead head = {0};
     cursor_copy(cursor, &head, sizeof head);
-    if (head.kind > OPERAND_MEMORY || !is_register_or_none(head.base, OPERAND_PROBED_ADDRESS) ||
-        !is_register_or_none(head.index, OPERAND_PROBED_ADDRESS - 1) ||
-        !is_operand_size(head.scale) || !is_operand_size(head.size_bytes))
-        cursor_fail(cursor);
-    return (ProbeOperand){head.displacement, head.kind,       head.base,      head.index,
+    ProbeOperand value = {head.displacement, head.kind,       head.base,      head.index,
                           head.scale,        head.size_bytes, head.is_signed, head.is_real};
+    if (!probe_operand_is_sound(&value))
+        cursor_fail(cursor);
+    return value;
 }
 
 static ProbeSite site_decode(Cursor *cursor)

@@ -5,6 +5,8 @@ import socket
 import struct
 import subprocess
 
+import pytest
+
 from daemons import request
 from harness import AS_NOBODY, build
 from probed import hits, offset_of
@@ -17,9 +19,9 @@ REGISTER, MEMORY = 1, 2
 
 def site(offset, binary=0, semaphore=0, role=1, operand=None):
     """As GVariant lays it out. An operand is its kind, base, index, scale and size."""
-    head = struct.pack("=I4xQQI??", binary, offset, semaphore, role, False, False) + b"n\0\0\0"
+    head = struct.pack("=I4xQQI??", binary, offset, semaphore, role, False, False) + b"n\0\0\0\0"
     values = struct.pack("=q5B??", 0, *operand, False, False) + b"\0\x10" if operand else b""
-    return request(SITE, head + bytes(6) + values + bytes([34, 33, 32]))
+    return request(SITE, head + bytes(5) + values + bytes([35, 34, 33, 32]))
 
 
 def ask(client, file, sites, target, *fds):
@@ -59,6 +61,7 @@ def test_unsound_probes_are_refused(host):
         (readable, [site(tick, role=5)], "malformed"),
         (readable, [site(tick, operand=(REGISTER, 16, 255, 1, 8))], "malformed"),
         (readable, [site(tick, operand=(MEMORY, 0, 255, 1, 200))], "malformed"),
+        (readable, [site(tick)] * 33, "on the same instruction"),
         (readable, [site(tick)] * 4097, "more than 4096"),
     ]:
         kind, text = ask(host.connect(), file, sites, PROCESSES, pidfd)
@@ -95,6 +98,19 @@ def test_a_member_probes_only_what_they_could_change_themselves(host):
             kind, text = ask(connect_as_member(host), file.fileno(),
                              [site(offset_of(program, "tick"))], PROCESSES, pidfd.fileno())
         assert reason in text if reason else kind == STARTED, text
+
+
+@pytest.mark.parametrize("confined", ["leader", "all"])
+def test_threads_that_come_and_go_must_be_confined_too(host, confined):
+    host.start("--freq", 0)
+    program = build("relay_of_threads.c")
+    shutil.copy(program, host.folder / "relay")
+    target = host.spawn(*AS_NOBODY, "./relay", confined)
+    target.stdout.readline()
+    with open(program) as file, open(pidfd_of(target)) as pidfd:
+        kinds = [ask(connect_as_member(host), file.fileno(), [site(offset_of(program, "main"))],
+                     PROCESSES, pidfd.fileno())[0] for _ in range(20 if confined == "leader" else 1)]
+    assert set(kinds) == {FAILED if confined == "leader" else STARTED}
 
 
 def test_a_member_s_command_is_confined_only_for_probes_in_another_s_file(host):

@@ -38,7 +38,7 @@ static int start_of(const ProbeEvent *events, int end)
             (events[i].probe == events[end].probe) - (events[i].probe == events[end].probe - 1);
         if (depth == 0)
             return i;
-        if (events[i].follows_gap)
+        if (events[i].follows_gap && (events[i].probe - 1) / 2 == (events[end].probe - 1) / 2)
             break;
     }
     return -1;

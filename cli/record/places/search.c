@@ -28,6 +28,17 @@ static void remark(PlaceSearch *search, const char *subject, const PlaceName *na
         log_message("%s", text);
 }
 
+/* A glob's names are those of functions. */
+static void attach_caveat(const PlaceSearch *search, GArray *sites, const char *subject,
+                          const PlaceName *name)
+{
+    for (size_t i = 0; i < sites->len; i++) {
+        ProbeSite *site = &g_array_index(sites, ProbeSite, i);
+        if (!site->caveat && (!search->is_glob || g_strcmp0(site->function, name->name) == 0))
+            site->caveat = g_strdup_printf("%s: %s", subject, name->problem);
+    }
+}
+
 bool place_search_take(PlaceSearch *search, const ScopeBinary *binary, PlaceAnswer *answer,
                        GError **error)
 {
@@ -47,6 +58,8 @@ bool place_search_take(PlaceSearch *search, const ScopeBinary *binary, PlaceAnsw
             search->is_glob ? name_short(name->name) : g_strdup(search->place->written);
         if (name->problem)
             remark(search, subject, name);
+        if (name->problem && name->is_caveat)
+            attach_caveat(search, answer->sites, subject, name);
     }
     unsigned index = 0;
     g_ptr_array_find(search->scope->binaries, binary, &index);
