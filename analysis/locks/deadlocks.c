@@ -82,7 +82,7 @@ GPtrArray *deadlock_search_finish(DeadlockSearch *search)
         Arrow *arrow = &search->arrows[visit - 1];
         for (; arrow->holder && !arrow->visit; arrow = arrow->holder)
             arrow->visit = visit;
-        if (arrow->visit == visit && is_at_one_time(arrow))
+        if (arrow->holder && arrow->visit == visit && is_at_one_time(arrow))
             g_ptr_array_add(circles, list_circle(search->steps, arrow));
     }
     return circles;

@@ -109,6 +109,7 @@ def test_a_running_process_is_probed_in_the_library_that_it_has_mapped(db, tmp_p
 def test_a_usdt_probe_has_its_semaphore_raised_and_its_arguments_read(db):
     result = profctl("record", "--db", db, "--probe", "sale=usdt:shop:sale", "--", build("usdt.c"))
     assert "arguments cannot be read" in result.stderr
+    assert "arguments cannot be read" in " ".join(profctl("events", "--db", db).stdout.split())
     assert values(db, "sale") == [
         {"arg1": -i, "arg2": 7, "arg3": stock, "arg4": -20, "arg6": 40}
         for i, stock in enumerate([10, -20, 30])]

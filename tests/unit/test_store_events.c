@@ -232,13 +232,14 @@ TEST(events_that_find_no_room_are_counted_and_leave_a_gap)
     uint32_t end = scratch_probe(writer, PROBE_SPAN_END, "a", 2);
     ProbeSite wide = scratch_site(PROBE_MARK, "wide", 3);
     wide.value_count = MAX_PROBE_VALUES;
-    ProbeEvent event = scratch_event_at(2, 100, recording_writer_add_probe(writer, &wide, NULL));
+    ProbeEvent event = scratch_event_at(2, 101, recording_writer_add_probe(writer, &wide, NULL));
     memset(event.values, 0xff, sizeof event.values);
     event.known_values = UINT32_MAX;
     scratch_event(writer, 1, 100, start);
     scratch_event(writer, 1, 101, start);
     for (int i = 0; i < 600000; i++)
         recording_writer_add_event(writer, &event);
+    scratch_event(writer, 2, 100, end);
     scratch_sample(writer, START + 2, 100, STACK(1));
     assert_succeeds(recording_writer_flush(writer, START + 2, &error));
     scratch_event(writer, 3, 100, end);
