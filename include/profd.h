@@ -33,8 +33,13 @@ template <typename End> struct profd_scope_ {
     End end;
     ~profd_scope_() { end(); }
 };
-#define PROFD_SCOPE(...) PROFD_SCOPE_(PROFD_JOIN_(profd_end_, __LINE__), \
-                                      PROFD_JOIN_(profd_guard_, __LINE__), __VA_ARGS__)
+#ifdef __COUNTER__
+#define PROFD_UNIQUE_(prefix) PROFD_JOIN_(prefix, __COUNTER__)
+#else
+#define PROFD_UNIQUE_(prefix) PROFD_JOIN_(prefix, __LINE__)
+#endif
+#define PROFD_SCOPE(...) \
+    PROFD_SCOPE_(PROFD_UNIQUE_(profd_end_), PROFD_UNIQUE_(profd_guard_), __VA_ARGS__)
 #define PROFD_SCOPE_(end, guard, ...) \
     PROFD_BEGIN(__VA_ARGS__); \
     auto end = [] { PROFD_END(PROFD_FIRST_(__VA_ARGS__, ~)); }; \
@@ -92,6 +97,12 @@ template <typename T> PROFD_INLINE_ unsigned long profd_bits_(T *profd_value)
 {
     return reinterpret_cast<unsigned long>(profd_value);
 }
+#if __cplusplus >= 201103L
+PROFD_INLINE_ unsigned long profd_bits_(decltype(nullptr))
+{
+    return 0;
+}
+#endif
 PROFD_INLINE_ unsigned long profd_bits_(double profd_value)
 {
     return profd_real_bits_(profd_value);

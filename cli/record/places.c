@@ -76,28 +76,41 @@ static bool add_wish(GArray *sites, Scope *scope, const Wish *wish, GError **err
            (wish->place_count == 1 || add_place(sites, scope, wish, !first, error));
 }
 
-/* A call that two of the counts match is counted by the first. */
-static void drop_repeated_counts(GArray *sites)
+/* Equal for sites that would report the same thing. A call is counted once under whatever name, and
+ * the spans of two functions nest even where they share an instruction. */
+static char *site_key(const Wish *wish, const ProbeSite *site)
 {
-    g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < sites->len; i++) {
-        const ProbeSite *site = &g_array_index(sites, ProbeSite, i);
-        if (site->role != PROBE_COUNT)
-            continue;
-        char *key = g_strdup_printf("%u %" G_GUINT64_FORMAT " %s", site->binary, site->offset,
-                                    site->function ?: "");
-        const char *owner = g_hash_table_lookup(owners, key) ?: site->name;
-        g_hash_table_insert(owners, key, (char *)owner);
-        if (!g_str_equal(owner, site->name))
+    bool is_of_call = wish->kind != WISH_PROBE && wish->place_count == 1;
+    return g_strdup_printf("%u %" G_GUINT64_FORMAT " %d %s\n%s", site->binary, site->offset,
+                           site->role, wish->kind == WISH_COUNT ? "" : site->name,
+                           is_of_call && site->function ? site->function : "");
+}
+
+/* Drops those of the wish's sites, from `first` on, that an earlier wish has. One wish may have an
+ * instruction twice, for two runs. */
+static void drop_repeated_sites(GArray *sites, size_t first, const Wish *wish, GHashTable *owners)
+{
+    for (size_t i = first; i < sites->len; i++) {
+        char *key = site_key(wish, &g_array_index(sites, ProbeSite, i));
+        const Wish *owner = g_hash_table_lookup(owners, key) ?: wish;
+        g_hash_table_insert(owners, key, (Wish *)owner);
+        if (owner != wish)
             g_array_remove_index(sites, i--);
     }
+}
+
+static bool is_same_wish(const Wish *a, const Wish *b)
+{
+    return a->kind == b->kind && g_str_equal(a->name, b->name) &&
+           g_str_equal(a->places[0].written, b->places[0].written) &&
+           g_strcmp0(a->places[1].written, b->places[1].written) == 0;
 }
 
 static bool is_repeated(const GArray *wishes, size_t index)
 {
     const Wish *all = (const Wish *)wishes->data;
-    for (size_t i = 0; i < index && all[index].kind == WISH_COUNT; i++)
-        if (g_str_equal(all[i].places[0].written, all[index].places[0].written))
+    for (size_t i = 0; i < index; i++)
+        if (is_same_wish(&all[i], &all[index]))
             return true;
     return false;
 }
@@ -149,11 +162,14 @@ static Places *places_in_scope(const PlaceOptions *options, Scope *scope, GError
     g_autoptr(GArray) wishes = parse(options, error);
     if (!wishes)
         return NULL;
-    for (size_t i = 0; i < wishes->len; i++)
-        if (!is_repeated(wishes, i) &&
-            !add_wish(places->sites, scope, &g_array_index(wishes, Wish, i), error))
+    g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < wishes->len; i++) {
+        const Wish *wish = &g_array_index(wishes, Wish, i);
+        size_t first = places->sites->len;
+        if (!is_repeated(wishes, i) && !add_wish(places->sites, scope, wish, error))
             return NULL;
-    drop_repeated_counts(places->sites);
+        drop_repeated_sites(places->sites, first, wish, owners);
+    }
     add_marks(places->sites, scope);
     take_binaries(places, scope);
     return g_steal_pointer(&places);

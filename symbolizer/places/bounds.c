@@ -90,6 +90,12 @@ bool bounds_check_complete(const Graph *graph, GError **error)
                 "its function has bytes that are not instructions; probe a function's entry");
 }
 
+bool bounds_refuse_conditional_exit(GError **error)
+{
+    return fail(error, "it leaves by a conditional jump, which a probe cannot tell from staying; "
+                       "give the span two lines");
+}
+
 bool bounds_find_exits(const Graph *graph, GArray *steps, GError **error)
 {
     if (!bounds_check_complete(graph, error))
@@ -97,8 +103,7 @@ bool bounds_find_exits(const Graph *graph, GArray *steps, GError **error)
     for (uint32_t i = 0; i < graph->count; i++) {
         const Step *step = &graph->steps[i];
         if (step->exit == EXIT_SOMETIMES)
-            return fail(error, "it leaves by a conditional jump, which a probe cannot tell from "
-                               "staying; give the span two lines");
+            return bounds_refuse_conditional_exit(error);
         if (step->exit == EXIT_UNKNOWN && step->is_reached)
             return fail(error,
                         "the instruction at 0x%" G_GINT64_MODIFIER "x may or may not leave "

@@ -18,3 +18,4 @@ bool bounds_find_exits(const Graph *graph, GArray *steps, GError **error);
 bool bounds_make_probeable(const Graph *graph, bool keeps_stack, uint32_t *step, GError **error);
 
 bool bounds_check_complete(const Graph *graph, GError **error);
+bool bounds_refuse_conditional_exit(GError **error);

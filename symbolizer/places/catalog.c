@@ -2,7 +2,7 @@
 
 #include "symbolizer/names.h"
 #include "symbolizer/paths.h"
-#include "symbolizer/places/graph.h"
+#include "symbolizer/places/routine.h"
 
 typedef struct {
     const Contents *contents;
@@ -61,10 +61,39 @@ static bool is_inlined_remainder(const SourceBody *body, const SourceCopy *copy)
            copy->call.column == copy->declaration.column;
 }
 
-static bool is_own(const Builder *builder, const SourceCopy *copy)
+/* The file of a call that the copy makes, or else of an instruction of its own. */
+static SourceFile file_of_code(const SourceBody *body, uint32_t copy)
 {
-    return !builder->contents->is_system && copy->declaration.file.path &&
-           !copy->declaration.file.is_system;
+    for (uint32_t i = copy + 1; i < body->copies->len; i++) {
+        const SourceCopy *inner = &g_array_index(body->copies, SourceCopy, i);
+        if (inner->parent == copy && inner->call.file.path)
+            return inner->call.file;
+    }
+    const GArray *rows = line_table_rows(body->lines);
+    for (size_t i = 0; i < body->ranges->len; i++) {
+        Range range = g_array_index(body->ranges, Range, i);
+        size_t end = rows_find(rows, range.end);
+        for (size_t j = rows_find(rows, range.start); j < end; j++) {
+            const LineRow *row = &g_array_index(rows, LineRow, j);
+            const RangeEntry *call = range_map_find(body->calls, row->address);
+            bool covers_code = j + 1 == end || row[1].address != row->address;
+            if (covers_code && (call ? call->value + 1 : 0) == copy)
+                return row->place.file;
+        }
+    }
+    return (SourceFile){0};
+}
+
+/* gcc does not say where a lambda's functions are declared. */
+static bool is_own(const Builder *builder, const SourceBody *body, uint32_t index)
+{
+    if (builder->contents->is_system)
+        return false;
+    const SourceCopy *copy = &g_array_index(body->copies, SourceCopy, index);
+    SourceFile file = copy->declaration.file;
+    if (!file.path && copy->function && strstr(copy->function, "lambda"))
+        file = file_of_code(body, index);
+    return file.path && !file.is_system;
 }
 
 static void add_body(Builder *builder, const SourceBody *body)
@@ -77,10 +106,10 @@ static void add_body(Builder *builder, const SourceBody *body)
         const SourceCopy *copy = &g_array_index(body->copies, SourceCopy, i);
         bool is_call =
             i == 0 ? starts_calls(builder->contents, entry) : !is_inlined_remainder(body, copy);
-        builder->has_user_lines |= is_own(builder, copy);
+        bool own = is_own(builder, body, i);
+        builder->has_user_lines |= own;
         if (copy->function && is_call && !copy->is_wrapper)
-            add(builder, copy->function, copy->symbol, is_own(builder, copy),
-                (Instance){entry, body, i});
+            add(builder, copy->function, copy->symbol, own, (Instance){entry, body, i});
     }
 }
 
@@ -88,7 +117,7 @@ static void add_code(Builder *builder, const char *name, const char *symbol, uin
 {
     const SourceBody *body = g_hash_table_lookup(builder->bodies, GSIZE_TO_POINTER(entry));
     const SourceCopy *copy = body ? &g_array_index(body->copies, SourceCopy, 0) : NULL;
-    bool own = copy ? is_own(builder, copy)
+    bool own = copy ? is_own(builder, body, 0)
                     : !builder->contents->is_system && !builder->has_user_lines &&
                           !symbol_is_start_up(symbol);
     if (!copy || !copy->is_wrapper)

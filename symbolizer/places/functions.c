@@ -7,6 +7,8 @@
 #include "symbolizer/places/region.h"
 #include "symbolizer/places/sites.h"
 
+#define TAIL_CALL_CAVEAT "it ends in a tail call, whose time is not in the span"
+
 typedef struct {
     const Contents *contents;
     const PlaceQuestion *question;
@@ -70,8 +72,7 @@ static bool add_exit(Search *search, const Graph *graph, uint32_t step, ProbeSit
     model.file = outermost(location)->file;
     model.line = outermost(location)->line;
     if (graph->steps[step].effect == EFFECT_CALL)
-        place_answer_add_caveat(search->answer, search->name,
-                                "it ends in a tail call, whose time is not in the span");
+        place_answer_add_caveat(search->answer, search->name, TAIL_CALL_CAVEAT);
     return sites_add(search->answer->sites, search->contents, graph, steps, &model, error);
 }
 
@@ -174,6 +175,15 @@ static bool add_inlined_ends(Search *search, Region *region, const GArray *start
     g_autoptr(GArray) after = steps_new(), last = steps_new();
     g_autoptr(GArray) early = g_array_new(false, false, sizeof(ProbeSite));
     region_find_ends(region, starts, after, last);
+    for (uint32_t i = 0; i < graph->count; i++) {
+        const Step *step = &graph->steps[i];
+        if (!region->holds[i])
+            continue;
+        if (step->exit == EXIT_SOMETIMES)
+            return bounds_refuse_conditional_exit(error);
+        if (step->exit != EXIT_NEVER && step->effect == EFFECT_CALL)
+            place_answer_add_caveat(search->answer, search->name, TAIL_CALL_CAVEAT);
+    }
     model.role = PROBE_SPAN_END;
     bool is_added = sites_add(early, search->contents, graph, after, &model, error);
     g_array_insert_vals(search->answer->sites, search->first_site, early->data, early->len);

@@ -199,6 +199,46 @@ static bool repeats(const Routine *routine, const bool *anchors, uint32_t step, 
     return false;
 }
 
+static bool is_like_loop_test(const Region *region, uint32_t branch)
+{
+    const Graph *graph = region->routine->graph;
+    for (uint32_t i = 0; i < graph->count; i++) {
+        if (!region->holds[i] || !is_alike(region->routine, i, branch))
+            continue;
+        g_autoptr(GArray) loop = graph_loop_around(graph, i);
+        if (loop && owns_loop(region, loop))
+            return true;
+    }
+    return false;
+}
+
+/* A vectorized or unrolled loop of an inlined call is followed by a test for its last rounds, which
+ * looks like the test before it. Unlike a next call's, it can be passed by, and nothing of the
+ * caller's happens before it. */
+static bool tests_for_last_rounds(const Region *region, uint32_t step, uint32_t first)
+{
+    const Graph *graph = region->routine->graph;
+    if (region->is_above || graph->steps[step].effect != EFFECT_BRANCH)
+        return false;
+    g_autoptr(GArray) between = g_array_append_val(steps_new(), first);
+    g_autofree bool *is_seen = as_flags(graph, between);
+    bool is_passed_by = false;
+    for (size_t i = 0; i < between->len; i++) {
+        const Step *here = &graph->steps[step_at(between, i)];
+        if (!region->holds[step_at(between, i)] && has_effect(here) && here->exit == EXIT_NEVER)
+            return false;
+        is_passed_by |= here->exit != EXIT_NEVER;
+        for (size_t j = 0; j < here->next->len; j++) {
+            uint32_t next = step_at(here->next, j);
+            is_passed_by |= graph->steps[next].rank > graph->steps[step].rank;
+            if (!is_seen[next] && graph->steps[next].rank < graph->steps[step].rank)
+                g_array_append_val(between, next);
+            is_seen[next] = true;
+        }
+    }
+    return is_passed_by && is_like_loop_test(region, step);
+}
+
 static bool any_before_passed(const Graph *graph, uint32_t step, const bool *passed)
 {
     const Step *here = &graph->steps[step];
@@ -217,6 +257,7 @@ static GArray *find_first_anchors(Region *region, const bool *anchors)
     g_autofree uint32_t *order = steps_by_rank(graph);
     g_autofree bool *always = g_new0(bool, graph->count), *sometimes = g_new0(bool, graph->count);
     GArray *firsts = steps_new();
+    unsigned passed_tests = 0;
     for (uint32_t rank = 0; rank < graph->count; rank++) {
         uint32_t step = order[rank];
         bool follows = all_before_passed(graph, step, always);
@@ -228,7 +269,11 @@ static GArray *find_first_anchors(Region *region, const bool *anchors)
         uint32_t latest = may_follow ? step_at(firsts, firsts->len - 1) : step;
         if (!is_alike(routine, latest, step))
             continue;
-        if (!follows || repeats(routine, anchors, step, latest)) {
+        bool is_repeat = follows && repeats(routine, anchors, step, latest);
+        if (is_repeat && tests_for_last_rounds(region, step, latest)) {
+            if (++passed_tests > 1)
+                region->caveat = "its loop has many copies, so one hit may stand for several runs";
+        } else if (!follows || is_repeat) {
             g_array_append_val(firsts, step);
         } else if (graph->steps[step].effect == EFFECT_STORE) {
             g_autoptr(GArray) loop = graph_loop_around(graph, step);
@@ -332,7 +377,7 @@ void region_find_ends(Region *region, const GArray *starts, GArray *after, GArra
                 g_array_append_val(after, next);
                 if (!is_exact)
                     region->caveat =
-                        "other code also passes where it ends, which gives unpaired ends";
+                        "other code also passes where it ends, which may give unpaired ends";
             }
         }
     }

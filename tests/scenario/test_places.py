@@ -54,7 +54,55 @@ def test_a_glob_means_the_user_s_functions_and_a_call_counts_once(db):
         truth[name] for name in ["unrolled", "cloned", "switched", "overloaded"])}
 
 
+def record_folded(db, options, compiler="g++"):
+    program = build("folded_in.cpp", compiler=compiler)
+    return profctl("record", "--db", db, *options.split(), "--", program).stderr
+
+
+def span_counts(db):
+    return dict(query(db, "SELECT name, count(*) FROM spans GROUP BY 1"))
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_an_inlined_function_that_ends_in_its_host_s_tail_call_has_a_warning(db, compiler):
+    said = record_folded(db, "--span a=nap --span b=nap_first", compiler)
+    assert "nap: it ends in a tail call" in said and "nap_first:" not in said
+    assert query(db, "SELECT count(*) FROM spans WHERE name = 'b' AND end_ns - start_ns >= 3e6"
+                 ) == [(20,)]
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_a_glob_of_the_user_s_functions_has_the_lambdas(db, compiler):
+    record_folded(db, "--count *", compiler)
+    assert query(db, "SELECT sum(hits) FROM probes WHERE function LIKE '%operator()'") == [(200,)]
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_the_copies_of_an_inlined_function_s_loop_are_one_call(db, compiler):
+    record_folded(db, "--count vectorized --count unrolled --span v=vectorized --span u=unrolled",
+                  compiler)
+    assert (hits(db)["vectorized"], hits(db)["unrolled"]) == (20, 20)
+    assert span_counts(db) == {"v": 20, "u": 20}
+
+
+def test_a_rebuild_is_advised_only_without_debug_information(db):
+    for flag, words in [("-g", "not a variable"), ("-g0", "build it with -g")]:
+        assert words in refusal("record", "--db", db, "--count=overall_outcome", "--",
+                                build("folded_in.cpp", flag))
+
+
+def test_one_name_gives_one_event_at_an_instruction(db):
+    record_folded(db, "--probe a=host --probe a=host --probe a=_Z4hostv --probe b=host "
+                      "--span c=host --span c=host --span c=::host "
+                      "--span d=host --span d=nap_first")
+    assert (hits(db)["a"], hits(db)["b"]) == (20, 20)
+    assert span_counts(db) == {"c": 20, "d": 40}
+
+
 @pytest.mark.parametrize("option, words", [
+    ("--count=plain(int)", "has parameters"),
+    ("--count=Square::area() const", "has parameters"),
+    ("--probe=a=optimized.cpp", "write optimized.cpp:LINE"),
     ("--count=brenching", "the nearest: branching"),
     ("--count=pthread_mutex_lok", "the nearest: pthread_mutex_lock"),
     ("--probe=a=optimised.cpp:18", "the nearest: optimized.cpp"),
@@ -125,8 +173,10 @@ def test_the_header_s_probes_are_recorded_unasked(db, compiler):
     assert values(db, "odd one") == [{"half": 0.5, "negative": -1}, {"half": 1.5, "negative": -3}]
     assert values(db, "kinds") == [{"huge": str(2**64 - 2), "constant": -7, "real": 0.25,
                                     "flag": 5, "wide": 2**40, "pointer": truth["pointer"]}]
-    spans = dict(query(db, "SELECT name, count(*) FROM spans GROUP BY 1"))
+    spans = span_counts(db)
     assert (spans["request"], spans.get("scope")) == (4, 2 if compiler == "g++" else None)
+    if compiler == "g++":
+        assert (spans["outer"], spans["inner"]) == (1, 1) and {"nothing": 0} in values(db, "inner")
     assert query(db, "SELECT line FROM events WHERE name = 'request' ORDER BY time_ns LIMIT 1") == [
         (line_of("marked.c", "/* begin */"),)]
 

@@ -25,6 +25,8 @@ static void scoped(bool throws)
 	if (throws)
 		throw 1;
 }
+
+static void crowded() { PROFD_SCOPE("outer"); PROFD_SCOPE("inner", "nothing", nullptr); }
 #endif
 
 int main(int argc, char **argv)
@@ -36,6 +38,7 @@ int main(int argc, char **argv)
 	PROFD_MARK("kinds", "huge", ~0UL - 1, "constant", -7, "real", 0.25f, "flag", bits.flag,
 		   "wide", 1L << 40, "pointer", argv);
 #ifdef __cplusplus
+	crowded();
 	scoped(false);
 	try {
 		scoped(true);

@@ -80,8 +80,7 @@ bool place_search_refuse(const PlaceSearch *search, const char *what, const char
                 nearest ? "the nearest: " : remedy, nearest ?: "");
 }
 
-/* Appends to `names` the answers of the system's binaries, or of the others. */
-static bool list_names(const PlaceSearch *search, PlaceTask task, bool is_system, GPtrArray *names,
+bool place_search_list(const PlaceSearch *search, PlaceTask task, bool is_system, GPtrArray *names,
                        GError **error)
 {
     for (size_t i = 0; i < search->binaries->len; i++) {
@@ -113,8 +112,8 @@ static bool search_usdt(PlaceSearch *search, GError **error)
     if (search->sites->len > before)
         return true;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    if (!list_names(search, LIST_USDTS, false, names, error) ||
-        !list_names(search, LIST_USDTS, true, names, error))
+    if (!place_search_list(search, LIST_USDTS, false, names, error) ||
+        !place_search_list(search, LIST_USDTS, true, names, error))
         return false;
     g_autofree char *nearest = name_nearest(search->place->subject, names);
     return place_search_refuse(search, "USDT probe", nearest, "readelf -n lists those of a binary",
@@ -190,7 +189,7 @@ static bool search_line(PlaceSearch *search, GError **error)
     for (int is_system = 0; is_system <= 1; is_system++) {
         g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
         const char *path = NULL;
-        if (!list_names(search, LIST_FILES, is_system, paths, error) ||
+        if (!place_search_list(search, LIST_FILES, is_system, paths, error) ||
             !choose_file(search, paths, &path, error))
             return false;
         if (path)

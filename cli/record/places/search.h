@@ -29,3 +29,6 @@ bool place_search_take(PlaceSearch *search, const ScopeBinary *binary, PlaceAnsw
                        GError **error);
 bool place_search_refuse(const PlaceSearch *search, const char *what, const char *nearest,
                          const char *remedy, GError **error);
+/* Appends to `names` the answers of the system's binaries, or of the others. */
+bool place_search_list(const PlaceSearch *search, PlaceTask task, bool is_system, GPtrArray *names,
+                       GError **error);

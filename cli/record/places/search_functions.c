@@ -143,6 +143,35 @@ static char *find_nearest(const PlaceSearch *search, bool is_system)
     return name_nearest(search->place->subject, names);
 }
 
+static bool has_parameters(const char *wanted)
+{
+    return g_regex_match_simple("(?<!operator)\\([^()]*\\)[ a-z&]*$|\\)\\)[ a-z&]*$", wanted,
+                                G_REGEX_RAW, 0);
+}
+
+static bool refuse(const PlaceSearch *search, GError **error)
+{
+    const char *wanted = search->place->subject;
+    if (has_parameters(wanted))
+        return fail(error,
+                    "%s has parameters, which are no part of a function's name; leave them out, or "
+                    "give one overload's symbol",
+                    wanted);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    if (!place_search_list(search, LIST_FILES, false, files, error))
+        return false;
+    for (size_t i = 0; i < files->len; i++)
+        if (name_ends_in(files->pdata[i], "/", name_base(wanted)))
+            return fail(error, "%s is a source file, not a function; write %s%s:LINE", wanted,
+                        search->role == PROBE_COUNT ? "--probe NAME=" : "", wanted);
+    g_autofree char *nearest = find_nearest(search, false) ?: find_nearest(search, true);
+    return place_search_refuse(search, "function", nearest,
+                               files->len ? "name one that has code, not a variable, type or "
+                                            "macro, or add @BINARY if it is in another"
+                                          : "build it with -g, or add @BINARY if it is in another",
+                               error);
+}
+
 bool place_search_functions(PlaceSearch *search, GError **error)
 {
     g_autoptr(GArray) choices = g_array_new(false, false, sizeof(Choice));
@@ -150,11 +179,8 @@ bool place_search_functions(PlaceSearch *search, GError **error)
     Chooser chooser = {search, MATCH_NONE, choices};
     if (!choose(&chooser, error))
         return false;
-    if (chooser.best == MATCH_NONE) {
-        g_autofree char *nearest = find_nearest(search, false) ?: find_nearest(search, true);
-        return place_search_refuse(search, "function", nearest,
-                                   "build it with -g, or add @BINARY if it is in another", error);
-    }
+    if (chooser.best == MATCH_NONE)
+        return refuse(search, error);
 
     size_t before = search->sites->len;
     search->is_glob = chooser.best <= MATCH_OWN_GLOB;
