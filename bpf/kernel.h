@@ -172,13 +172,28 @@ struct perf_event_context {
     struct list_head event_list;
 };
 
+struct rq {
+    __u64 clock;
+};
+
+struct cfs_rq {
+    struct rq *rq;
+};
+
 struct sched_entity {
     __u64 sum_exec_runtime;
+    struct cfs_rq *cfs_rq;
+};
+
+struct sched_info {
+    unsigned long long run_delay;
+    unsigned long long last_queued;
 };
 
 struct task_struct {
     unsigned int __state;
     struct sched_entity se;
+    struct sched_info sched_info;
     unsigned int on_cpu; /* unsigned, so that libbpf can narrow it to a byte */
     struct css_set *cgroups;
     unsigned int flags;

@@ -56,6 +56,7 @@ typedef struct {
     __u64 woken_ns;   /* 0 while it is blocked */
     __u64 resumed_ns; /* when its last wait ended */
     __u64 ran_ns;     /* its CPU time when the present wait began */
+    __u64 delayed_ns; /* and its runnable time, by schedstat */
     __s64 prepaid_ns; /* see wait_thinning.h */
     WaitRecord wait;  /* the present one, or the last */
     SampleRecord sample;

@@ -14,6 +14,8 @@ enum {
     MAX_CGROUP_DEPTH = 32,
     /* One call that wakes many takes no longer than this for each. */
     SAME_WAKE_NS = 100000,
+    /* More than that is no part of a switch, but a CPU that is slow to wake. */
+    MOST_SWITCH_NS = 5000,
 };
 
 const volatile WaitTarget target;
@@ -95,6 +97,8 @@ static __always_inline void begin_wait(Waiter *waiter, struct task_struct *task,
     waiter->wait.start_ns = now_ns;
     waiter->woken_ns = is_blocked ? 0 : now_ns;
     waiter->ran_ns = task->se.sum_exec_runtime;
+    if (bpf_core_field_exists(task->sched_info))
+        waiter->delayed_ns = task->sched_info.run_delay;
 }
 
 /* For a thread that is not the current one. */
@@ -197,11 +201,27 @@ static __always_inline __u64 leave_cpu(void *context, struct task_struct *task, 
     return now_ns;
 }
 
+/* The kernel counts the switch to a woken thread as that thread's CPU time, and the timer sees as
+ * much of a switch. Gives the end of the wait without it. */
+static __always_inline __u64 before_switch_ns(const Waiter *waiter, struct task_struct *task,
+                                              __u64 now_ns)
+{
+    if (!bpf_core_field_exists(task->sched_info) || !bpf_core_field_exists(task->se.cfs_rq) ||
+        !waiter->woken_ns || !task->sched_info.last_queued)
+        return now_ns;
+    __u64 end_ns = waiter->woken_ns + (task->sched_info.run_delay - waiter->delayed_ns) +
+                   (task->se.cfs_rq->rq->clock - task->sched_info.last_queued);
+    if (end_ns > now_ns)
+        return now_ns;
+    return now_ns - end_ns > MOST_SWITCH_NS ? now_ns - MOST_SWITCH_NS : end_ns;
+}
+
+/* `now_ns` is set if another thread of the target begins its wait as this one ends. */
 static __always_inline void enter_cpu(struct task_struct *task, __u64 now_ns)
 {
     Waiter *waiter = find_waiter(task);
     if (waiter && waiter->phase != WAITER_RUNS)
-        end_wait(waiter, now_ns ?: bpf_ktime_get_ns());
+        end_wait(waiter, now_ns ?: before_switch_ns(waiter, task, bpf_ktime_get_ns()));
 }
 
 SEC("tp_btf/sched_switch")

@@ -86,7 +86,8 @@ static void print_clock_disagreement(const Screen *screen, const Recording *reco
         g_autofree char *share = format_rough_share(recording->cpu_ns, counted_ns);
         screen_say(screen, STYLE_WARM,
                    "The samples cover only %s of the %s CPU that the kernel counted. They miss a "
-                   "hypervisor's pauses, and very short threads and processes; a higher --freq "
+                   "hypervisor's pauses, a part of each context switch, and very short threads and "
+                   "processes; a higher --freq "
                    "catches more of those threads.",
                    share, counted);
     }
