@@ -5,6 +5,10 @@
 #include <inttypes.h>
 #include <math.h>
 
+#define ONCE_REMEDY                                                                                \
+    "Threads queue while one of them initializes this. Do that before they start, or make it "     \
+    "shorter."
+
 /* "parse (server.c:14)", or only the function. */
 static char *describe_line(const Inquiry *inquiry, const WaitLine *line)
 {
@@ -37,9 +41,11 @@ static void add_sleep(Inquiry *inquiry, const Lock *lock)
         "Threads queue for this lock, most of all in %s. For %ld%% of that contention, its holder "
         "was blocked itself. See profctl locks.",
         waiter, percent_of(lock, finding->weight_ns));
-    finding->remedy = g_strdup(is_io ? "Unlock before the I/O: copy what it needs, and lock again "
-                                       "to store its result."
-                                     : "Unlock before you sleep or wait, and lock again after.");
+    finding->remedy =
+        g_strdup(lock->kind == WAIT_ONCE ? ONCE_REMEDY
+                 : is_io ? "Unlock before the I/O: copy what it needs, and lock again "
+                           "to store its result."
+                         : "Unlock before you sleep or wait, and lock again after.");
 }
 
 static char *describe_contention(const Inquiry *inquiry, const Lock *lock)
@@ -70,6 +76,8 @@ static char *describe_contention(const Inquiry *inquiry, const Lock *lock)
 
 static const char *contention_remedy(const Lock *lock)
 {
+    if (lock->kind == WAIT_ONCE)
+        return ONCE_REMEDY;
     if (lock->kind == WAIT_LIBC_LOCK)
         return "Threads queue inside libc, as for malloc's arena or for one FILE. Call it less "
                "often, or give each thread its own buffer or stream.";

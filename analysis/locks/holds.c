@@ -125,7 +125,8 @@ static void add_heir(const Steps *steps, const Queue *queue, GArray *holds)
         if (step_end_ns(wait) >= wake_ns && (!heir || step_end_ns(wait) < step_end_ns(heir)))
             heir = wait;
     }
-    if (!heir || wait_is_for_rwlock(heir->kind) || step_end_ns(heir) > wake_ns + MOST_WAKE_DELAY_NS)
+    if (!heir || wait_is_for_rwlock(heir->kind) || heir->kind == WAIT_ONCE ||
+        step_end_ns(heir) > wake_ns + MOST_WAKE_DELAY_NS)
         return;
     for (; i < queue->waits->len; i++)
         if (nth(queue->waits, i)->thread == heir->thread)

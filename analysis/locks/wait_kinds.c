@@ -10,6 +10,9 @@ enum {
     RWLOCK_PHASE_OFFSET = 8, /* the writers' futex follows it */
     RWLOCK_READ_PHASE = 2,   /* with the flag that says that a thread waits */
     RWLOCK_MOST_PHASE = 3,
+    GUARD_AWAITED = 0x10100, /* libstdc++'s: pending, and a thread waits */
+    ONCE_STATE_MASK = 3,     /* the bits above count forks */
+    ONCE_IN_PROGRESS = 1,
 };
 
 static const struct {
@@ -21,6 +24,7 @@ static const struct {
     [WAIT_MUTEX] = {"mutex", "mutex"},
     [WAIT_RWLOCK] = {"rwlock", "read-write lock"},
     [WAIT_OTHER_RWLOCK] = {"rwlock", "read-write lock"},
+    [WAIT_ONCE] = {"once", "one-time initialization"},
     [WAIT_LOCK] = {"lock", "lock"},
     [WAIT_CONDITION] = {"condition", "condition variables"},
     [WAIT_SEMAPHORE] = {"semaphore", "semaphores"},
@@ -44,6 +48,7 @@ static const char *const user_patterns[WAIT_KIND_COUNT] = {
     [WAIT_RWLOCK] = LIBC "pthread_rwlock_(timed|clock)?(rd|wr)lock\\w*",
     [WAIT_OTHER_RWLOCK] = RUST "RwLock::(read|write)_contended|"
                                "parking_lot::\\w+::RawRwLock::lock\\w*_slow",
+    [WAIT_ONCE] = LIBC "[pg]thread_once\\w*|(__cxxabiv1::)?__cxa_guard_acquire",
     [WAIT_LOCK] = RUST "Mutex::lock_contended|parking_lot::\\w+::RawMutex::lock\\w*_slow|"
                        "GOMP_critical\\w*_start|omp_set_(nest_)?lock|g_mutex_lock(_slowpath)?",
     [WAIT_CONDITION] = LIBC "(pthread_cond_\\w*wait\\w*|cnd_(timed)?wait)|"
@@ -51,7 +56,6 @@ static const char *const user_patterns[WAIT_KIND_COUNT] = {
     [WAIT_SEMAPHORE] = LIBC "sem_(timed|clock)?wait\\w*",
     [WAIT_BARRIER] = LIBC "pthread_barrier_wait",
     [WAIT_JOIN] = LIBC "(pthread_(timed|clock)?join\\w*|thrd_join)|std::thread::join",
-    [WAIT_FUTEX] = LIBC "pthread_once\\w*|(__cxxabiv1::)?__cxa_guard_acquire",
     [WAIT_SLEEP] = LIBC "(clock_)?nanosleep",
     [WAIT_EVENTS] =
         LIBC "(epoll_p?wait2?|p?poll|p?select|accept4?|pause|sig(suspend|\\w*wait\\w*))",
@@ -120,7 +124,7 @@ static WaitSigns descend(WaitSigns signs, const ProfileFrame *frame, FrameSign s
     }
     if (sign.kind || (frame->own && frame->file))
         signs.by_user = sign.kind;
-    signs.in_libc = sign.in_libc;
+    signs.in_libc = sign.in_libc || sign.kind == WAIT_ONCE;
     return signs;
 }
 
@@ -157,6 +161,14 @@ bool futex_is_patient(const FutexCall *futex)
            (is_plain && (futex->expected == CONTENDED || futex->expected & FUTEX_WAITERS));
 }
 
+/* The initializer runs below pthread_once() too, and may wait for anything. */
+static bool awaits_initializer(WaitSigns signs, const FutexCall *futex)
+{
+    return (futex->operation & FUTEX_CMD_MASK) == FUTEX_WAIT &&
+           (futex->expected == GUARD_AWAITED ||
+            (signs.in_libc && (futex->expected & ONCE_STATE_MASK) == ONCE_IN_PROGRESS));
+}
+
 /* A stripped libc has no name for the function in which a condition variable takes its mutex back,
  * nor for those that pthread_mutex_timedlock, sem_wait and the lock of a robust mutex jump to. */
 static WaitKind kind_of_futex(WaitSigns signs, const FutexCall *futex)
@@ -171,6 +183,8 @@ static WaitKind kind_of_futex(WaitSigns signs, const FutexCall *futex)
 
 WaitKind wait_kind_of(WaitSigns signs, const FutexCall *futex)
 {
+    if (signs.by_user == WAIT_ONCE && !(futex && awaits_initializer(signs, futex)))
+        signs.by_user = WAIT_OTHER;
     if (futex)
         return kind_of_futex(signs, futex);
     return signs.by_kernel && signs.by_kernel != WAIT_FUTEX ? signs.by_kernel

@@ -9,6 +9,7 @@ typedef enum {
     WAIT_MUTEX,        /* glibc's, which knows its owner */
     WAIT_RWLOCK,       /* glibc's, which has several futexes */
     WAIT_OTHER_RWLOCK, /* such as Rust's */
+    WAIT_ONCE,         /* a static's guard, or pthread_once() */
     WAIT_LOCK,         /* any other */
     WAIT_CONDITION,
     WAIT_SEMAPHORE,

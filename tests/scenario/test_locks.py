@@ -10,7 +10,7 @@ from waiting import (SORTS, at, check_sort, locks, main_lock, near, record_waits
                      recorded_modes)
 
 MODES = [sort[0] for sort in SORTS] + ["two_holders", "compute", "guard", "timed_out", "many",
-                                       "idle", "alone", "readers", "processes"]
+                                       "idle", "alone", "readers", "processes", "static", "once"]
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +49,17 @@ def test_each_sort_of_lock_is_found_with_and_without_the_symbols_of_libc(waits, 
     mode, name, *rest = sort
     check_sort(waits, *sort)
     check_sort(stripped_waits, mode, None if mode == "stream" else name, *rest)
+
+
+@pytest.mark.parametrize("mode, name", [("static", "use_static"), ("once", "set_up_flag")])
+def test_a_queue_behind_an_initializer_is_a_wait_for_a_lock(waits, stripped_waits, mode, name):
+    for recording in waits, stripped_waits:
+        lock = main_lock(recording.db, "--comm", mode)
+        assert (lock["kind"], lock["waits"]) == ("once", 3) and name in lock["name"]
+        assert lock["waited_ns"] == near(recording.truth[f"{mode}.waited"])
+        assert [line["line"] for line in lock["waiters"]] == [at(f"{mode} waits")]
+        assert lock["meanwhile"][0]["line"] == at("sets up")
+    assert "initializes" in findings(waits.db, "--comm", mode)["sleep_under_lock"]["remedy"]
 
 
 def test_two_holders_have_their_shares_though_one_unlocks_by_a_tail_call(waits):

@@ -302,6 +302,40 @@ KEPT void use_bare_futex()
 	CALL(syscall(SYS_futex, &bare_word, FUTEX_WAKE_PRIVATE, 1)); // bare unlocks
 }
 
+KEPT int set_up_slowly()
+{
+	for (int i = 0; i < 3; i++)
+		sem_post(&taken);
+	CALL(usleep(300000)); // sets up
+	return 1;
+}
+
+KEPT void use_static()
+{
+	static volatile int value = set_up_slowly(); // static waits
+	CALL((void)value);
+}
+
+std::once_flag set_up_flag;
+
+KEPT void use_once()
+{
+	CALL(std::call_once(set_up_flag, set_up_slowly)); // once waits
+}
+
+// Three threads come while the first one initializes.
+static void race_to(void (*use)())
+{
+	in_threads(4, [=](int is_late) {
+		if (!is_late) {
+			CALL(use());
+			return;
+		}
+		sem_wait(&taken);
+		TIMED(use());
+	});
+}
+
 static void share_between_processes()
 {
 	auto *mutex =
@@ -357,7 +391,7 @@ static void idle()
 				never.wait_for(lock, 20ms); // idle on a condition
 			else if (role == 1)
 				sem_wait(&taken);
-			else if (role == 2)
+			else if (role == 2 || (role == 8 && !usleep(20000) && !sem_post(&taken)))
 				pthread_barrier_wait(&barrier);
 			else if (role == 3)
 				syscall(SYS_futex, &generation, FUTEX_WAIT_PRIVATE, 2, &pause);
@@ -369,8 +403,6 @@ static void idle()
 				CALL(read(ends[0], &byte, 1));
 			else if (role == 7 && write(ends[0], "?", 1))
 				usleep(60000);
-			else if (role == 8 && !usleep(20000) && !sem_post(&taken))
-				pthread_barrier_wait(&barrier);
 			if (role == 7 && i == 9)
 				shutdown(ends[0], SHUT_RDWR);
 		}
@@ -463,6 +495,14 @@ static void crowd(int threads)
 			;
 		waited_ns += runnable_ns();
 	});
+}
+
+// Two threads want a CPU for a quarter of the time.
+static void crowd_briefly()
+{
+	double start = wall_now();
+	crowd(2);
+	std::this_thread::sleep_for(std::chrono::duration<double>(3 * (wall_now() - start)));
 }
 
 static void allocate_beside_idlers()
@@ -567,6 +607,8 @@ static const std::map<std::string, void (*)()> modes = {
 			 2, [](int role) { CALL(role ? await_signal() : signal_and_linger()); });
      }},
     {"bare", [] { repeat(3, 25, use_bare_futex); }},
+    {"static", [] { race_to(use_static); }},
+    {"once", [] { race_to(use_once); }},
     {"many", use_many},
     {"idle", idle},
     {"stuck", [] { get_stuck(), usleep(400000); }},
@@ -577,6 +619,7 @@ static const std::map<std::string, void (*)()> modes = {
     {"sync", [] { write_file(true); }},
     {"no_sync", [] { write_file(false); }},
     {"crowd", [] { crowd(4); }},
+    {"brief_crowd", crowd_briefly},
     {"no_crowd", [] { crowd(1); }},
     {"allocate", allocate_beside_idlers},
     {"hammer", hammer},
