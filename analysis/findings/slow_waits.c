@@ -2,6 +2,8 @@
 #include "analysis/findings/finder.h"
 
 #define LEAST_CPU_WAIT_SHARE 0.1
+/* One CPU, and the error of sampling. */
+#define MOST_DEMAND_FOR_ONE_CPU 1.1
 
 static const struct {
     Delay delay;
@@ -36,6 +38,19 @@ void find_io_waits(Inquiry *inquiry)
     }
 }
 
+static void add_cpu_wait(Inquiry *inquiry, GArray *lines, double wanted_cpus)
+{
+    Finding *finding = inquiry_add_waits(inquiry, "cpu_wait", wait_lines_weigh(lines), lines);
+    finding->title = g_strdup("Waiting for a CPU");
+    finding->evidence = g_strdup_printf(
+        "Threads were ready to run, and had to wait. On average, the recording's threads could "
+        "have used only %.2f CPUs, so one is enough for their work.",
+        wanted_cpus);
+    finding->remedy = g_strdup(
+        "Look for other load on the machine, a CPU quota, or slow wake-ups, as in a virtual "
+        "machine. If profctl timeline shows many threads ready at once, spread their work out.");
+}
+
 void find_too_few_cpus(Inquiry *inquiry)
 {
     GArray *lines = inquiry->delays[DELAY_CPU];
@@ -44,12 +59,17 @@ void find_too_few_cpus(Inquiry *inquiry)
         return;
     const Recording *recording = inquiry->recording;
     double wall_ns = MAX(recording->end_ns - recording->start_ns, 1);
+    double wanted_cpus = (recording->cpu_ns + recording->runnable_ns) / wall_ns;
+    if (wanted_cpus <= MOST_DEMAND_FOR_ONE_CPU) {
+        add_cpu_wait(inquiry, lines, wanted_cpus);
+        return;
+    }
     Finding *finding = inquiry_add_waits(inquiry, "too_few_cpus", weight_ns, lines);
     finding->title = g_strdup("Too few CPUs");
     finding->evidence = g_strdup_printf(
         "Threads were ready to run, and had no CPU. On average, the recording's threads could "
         "have used %.2f CPUs, and got %.2f.",
-        (recording->cpu_ns + recording->runnable_ns) / wall_ns, recording->cpu_ns / wall_ns);
+        wanted_cpus, recording->cpu_ns / wall_ns);
     finding->remedy = g_strdup(
         "Give it more CPUs: check its affinity, its cgroup's CPU quota, and what else runs "
         "on the machine. If it has them all, do less work; more threads will not help.");

@@ -81,7 +81,13 @@ def test_too_few_cpus_has_the_time_that_the_kernel_counts(db):
     assert at("crowds") in [place["line"] for place in found["places"]]
 
     record_waits(db, "chrt", "--fifo", 1, build("waits.cpp"), "no_crowd")
-    assert "too_few_cpus" not in findings(db, "--comm", "no_crowd")
+    assert not {"too_few_cpus", "cpu_wait"} & set(findings(db, "--comm", "no_crowd"))
+
+
+def test_a_program_that_mostly_sleeps_is_not_told_to_get_more_cpus(db):
+    record_waits(db, build("waits.cpp"), "brief_crowd")
+    found = findings(db)
+    assert "too_few_cpus" not in found and "other load" in found["cpu_wait"]["remedy"]
 
 
 def test_a_recording_that_missed_its_waits_points_to_off_cpu(db):
