@@ -117,6 +117,23 @@ def test_sites_on_one_instruction_act_in_their_order(db):
     assert hits(db) == dict.fromkeys(["a", "b", "c", "rare"], 20)
 
 
+def test_sites_on_one_instruction_share_one_trap(db):
+    """Without optimization, both functions begin with the same instruction."""
+    record_probes(db, "--count tick --count rare --probe mark=rare", build("called.c", "-O0"),
+                  "flood", 20)
+    each_ns = dict(query(db, "SELECT function, sum(cost_ns / hits) FROM probes GROUP BY 1"))
+    event_cost_ns = 200
+    assert each_ns["rare"] == pytest.approx(each_ns["tick"] + event_cost_ns, abs=1)
+
+
+def test_variants_of_a_function_that_never_ran_have_no_rows_of_their_own(db):
+    record_probes(db, "--count memcpy --count wcslen", build("called.c"), "flood", 20)
+    rows = json.loads(profctl("report", "--db", db, "--json").stdout)["rows"]
+    counted = [row for row in rows if row["calls"] is not None]
+    assert sorted(row["name"][:6] for row in counted) == ["memcpy", "wcslen"]
+    assert sum(row["calls"] for row in counted) == sum(hits(db).values())
+
+
 def test_exceptions_and_longjmp_pass_through_a_span_unharmed(db):
     truth = record_probes(db, "--span thrown=thrown_through --span jumped=jumped_over",
                           build("leaves_early.cpp"))
