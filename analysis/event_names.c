@@ -18,6 +18,23 @@ EventHits event_hits(const Probes *probes, const char *name, unsigned roles)
     return sum;
 }
 
+int64_t probed_cpu_ns(const Recording *recording)
+{
+    return MAX(recording->kernel_cpu_ns, recording_counts_time(recording) ? recording->cpu_ns : 0);
+}
+
+void probe_costs_bound(Probes *probes, const Recording *recording)
+{
+    int64_t cpu_ns = probed_cpu_ns(recording);
+    int64_t cost_ns = event_hits(probes, NULL, ~0U).cost_ns;
+    if (cpu_ns <= 0 || cost_ns <= cpu_ns)
+        return;
+    for (uint32_t i = 1; i < probes->probes->len; i++) {
+        Probe *probe = &g_array_index(probes->probes, Probe, i);
+        probe->cost_ns = (int64_t)((__int128)probe->cost_ns * cpu_ns / cost_ns);
+    }
+}
+
 bool event_name_fail(const Probes *probes, const char *name, unsigned roles, const char *where,
                      GError **error)
 {

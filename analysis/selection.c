@@ -146,6 +146,7 @@ static bool pick(Selection *selection, const SelectionRequest *request, GError *
         g_autoptr(Probes) probes = probes_read(selection->store, recordings->pdata[0], error);
         if (!probes)
             return false;
+        probe_costs_bound(probes, recordings->pdata[0]);
         EventMatch match = match_request(request, probes);
         bool may_have_it = match == EVENTS_AS_ASKED && has_states(recordings->pdata[0], request);
         bool is_best = i == 0 || match > best;

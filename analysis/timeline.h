@@ -43,6 +43,9 @@ typedef struct {
     TimeRange seen; /* from the first start to the last end */
     int64_t *open_bins;
     int64_t *execution_bins;
+    /* Events that it needs were not stored, so its figures and bins are of the rest. */
+    bool is_incomplete;
+    int64_t hits; /* of its mark or its start, stored or not; NOT_COUNTED under a filter */
 } TimelineEntry;
 
 typedef struct {
@@ -87,6 +90,18 @@ static inline const TimelineEntry *timeline_entry(const Timeline *timeline, Time
                                                   uint32_t index)
 {
     return &g_array_index(timeline->groups[by].entries, TimelineEntry, index);
+}
+
+/* Whether `hits` is the true count, where `count` lacks what was not stored. A span's start may
+ * have had no end. */
+static inline bool timeline_hits_replace_count(const TimelineEntry *entry)
+{
+    return entry->is_incomplete && !entry->open_bins && entry->hits != NOT_COUNTED;
+}
+
+static inline int64_t timeline_best_count(const TimelineEntry *entry)
+{
+    return timeline_hits_replace_count(entry) ? entry->hits : entry->count;
 }
 
 static inline uint32_t timeline_entry_count(const Timeline *timeline, TimelineBy by)

@@ -106,7 +106,7 @@ int verb_explain(int argc G_GNUC_UNUSED, char **argv, GError **error)
         .examples = "Examples:\n  profctl explain\n  profctl explain --since -1h --unit nginx\n",
     };
     const GOptionEntry entries[] = {G_OPTION_ENTRY_NULL};
-    g_auto(SelectionOptions) options = {0};
+    g_auto(SelectionOptions) options = {.state_help = ALL_STATES_HELP};
     g_auto(GStrv) operands = selection_options_parse(argv, &usage, entries, &options, error);
     if (!operands)
         return 2;

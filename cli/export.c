@@ -89,7 +89,9 @@ int verb_export(int argc G_GNUC_UNUSED, char **argv, GError **error)
         .summary = "Writes a profile in another tool's format, or as a picture.",
         .examples = examples,
     };
-    g_auto(SelectionOptions) options = {.without_json = true};
+    g_auto(SelectionOptions) options = {
+        .without_json = true,
+        .state_help = "cpu, blocked, runnable or all; the default is by format"};
     g_auto(GStrv) operands = selection_options_parse(argv, &usage, entries, &options, error);
     const Format *format = operands ? find_format(name, error) : NULL;
     if (format && format->traits & OVER_TIME) {

@@ -32,8 +32,10 @@ int verb_locks(int argc G_GNUC_UNUSED, char **argv, GError **error)
          "Show so many locks (10; 0 for all, as in JSON)", "N"},
         G_OPTION_ENTRY_NULL,
     };
-    g_auto(SelectionOptions) options = {
-        .states = STATES_WITH_FUTEXES, .needs_waits = true, .timed = true};
+    g_auto(SelectionOptions) options = {.state_help = "blocked, runnable or all (default)",
+                                        .states = STATES_WITH_FUTEXES,
+                                        .needs_waits = true,
+                                        .timed = true};
     g_auto(GStrv) operands = selection_options_parse(argv, &usage, entries, &options, error);
     if (!operands || !check_options(&options, limit, error))
         return 2;

@@ -6,22 +6,23 @@
 
 #define LEAST_COST_SHARE 0.01
 #define NOTABLE_COST_SHARE 0.05
+#define MOST_STATED_SHARE 0.9
 #define MOST_NAMES 3
 
 static void print_cost(const Screen *screen, const Recording *recording, EventHits all,
                        double least_share)
 {
-    int64_t cpu_ns =
-        MAX(recording->kernel_cpu_ns, recording_counts_time(recording) ? recording->cpu_ns : 0);
+    int64_t cpu_ns = probed_cpu_ns(recording);
     if (!all.cost_ns || (double)all.cost_ns < least_share * (double)cpu_ns)
         return;
     g_autofree char *hits = format_count(all.hits);
     g_autofree char *cost = all.cost_ns < NS_PER_MS ? format_fine_duration(all.cost_ns / 100 * 100)
                                                     : format_duration(all.cost_ns);
     g_autofree char *share = format_rough_share(all.cost_ns, MAX(cpu_ns, all.cost_ns));
-    g_autofree char *of_time = all.cost_ns < cpu_ns ? g_strdup_printf(", %s of its CPU time", share)
-                               : cpu_ns             ? g_strdup(", most of its CPU time")
-                                                    : g_strdup("");
+    g_autofree char *of_time = (double)all.cost_ns < MOST_STATED_SHARE * (double)cpu_ns
+                                   ? g_strdup_printf(", %s of its CPU time", share)
+                               : cpu_ns ? g_strdup(", most of its CPU time")
+                                        : g_strdup("");
     bool is_notable =
         all.cost_ns >= NS_PER_MS && (double)all.cost_ns >= NOTABLE_COST_SHARE * (double)cpu_ns;
     screen_say(screen, is_notable ? STYLE_WARM : STYLE_FAINT,

@@ -5,6 +5,8 @@
 #include "cli/options.h"
 #include "cli/store_path.h"
 
+#define ALL_STATES_HELP "cpu, blocked, runnable or all (default)"
+
 typedef struct {
     StoreOptions store;
     char *recording;
@@ -24,6 +26,7 @@ typedef struct {
     GStrv source_directories;
     gboolean json;
     bool without_json;        /* set before parsing, by a verb that has no --json */
+    const char *state_help;   /* likewise, if the default is not the CPU */
     bool names_may_be_absent; /* as in Mining */
     bool subject_may_be_library;
     unsigned states; /* the rest as in SelectionRequest */

@@ -87,7 +87,8 @@ int verb_timeline(int argc G_GNUC_UNUSED, char **argv, GError **error)
          "N"},
         G_OPTION_ENTRY_NULL,
     };
-    g_auto(SelectionOptions) options = {.states = STATES_WALL, .timed = true, .events = true};
+    g_auto(SelectionOptions) options = {
+        .state_help = ALL_STATES_HELP, .states = STATES_WALL, .timed = true, .events = true};
     g_auto(GStrv) operands = selection_options_parse(argv, &usage, entries, &options, error);
     TimelineRequest request = {0};
     if (!operands || !choose_groups(by, &request, error) ||

@@ -1,5 +1,6 @@
 #include "analysis/timeline/executions.h"
 
+#include "analysis/event_names.h"
 #include "analysis/timeline/activity.h"
 #include "analysis/timeline/entries.h"
 #include "store/number_map.h"
@@ -31,6 +32,18 @@ static TimelineEntry *entry_at(const Tally *tally, uint32_t index)
     return &g_array_index(tally->entries, TimelineEntry, index);
 }
 
+/* A phase whose start is missing lengthens the one before it, whatever that one's name. */
+static void note_hits(const Selection *selection, const Probe *probe, TimelineEntry *entry)
+{
+    const Probes *probes = selection->probes;
+    unsigned own_role = 1U << probe->role;
+    unsigned roles = probe->role == PROBE_SPAN_START ? own_role | 1U << PROBE_SPAN_END : own_role;
+    const char *name = probe->role == PROBE_PHASE ? NULL : probe->name;
+    entry->is_incomplete = event_hits(probes, name, roles).unstored > 0;
+    entry->hits =
+        selection->calls_voided_by ? NOT_COUNTED : event_hits(probes, probe->name, own_role).hits;
+}
+
 /* Gives the index of the entry. Executions come in the order of their starts. */
 static uint32_t add_execution(Tally *tally, uint32_t probe, TimeRange range)
 {
@@ -43,6 +56,7 @@ static uint32_t add_execution(Tally *tally, uint32_t probe, TimeRange range)
             .seen = range,
             .execution_bins = bins_add_series(timeline->bins),
         };
+        note_hits(timeline->selection, probes_probe(timeline->selection->probes, probe), &entry);
         if (tally->by != BY_MARK) {
             entry.activity = activity_make(timeline);
             entry.open_bins = bins_add_series(timeline->bins);

@@ -106,7 +106,10 @@ static void add_executions(json_t *object, json_t *bins, const Timeline *timelin
                            const TimelineEntry *entry)
 {
     json_object_update_new(object, range_json(entry->seen));
-    set(object, "count", entry->count);
+    set(object, "count", timeline_best_count(entry));
+    json_object_set_new(object, "incomplete", json_boolean(entry->is_incomplete));
+    json_object_set_new(object, "hits",
+                        entry->hits == NOT_COUNTED ? json_null() : json_integer(entry->hits));
     json_object_set_new(bins, "executions", series_json(timeline, entry->execution_bins));
     if (!entry->open_bins)
         return;

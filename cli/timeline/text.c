@@ -117,7 +117,8 @@ static char *format_figure(const Layout *layout, const TimelineEntry *entry, Fig
                            strip_peak(layout->columns, activity->bins[timeline->busy], NULL));
     case FIGURE_CALLS:
     case FIGURE_COUNT:
-        return entry->count == NOT_COUNTED ? g_strdup("") : format_short_count(entry->count);
+        return entry->count == NOT_COUNTED ? g_strdup("")
+                                           : format_short_count(timeline_best_count(entry));
     case FIGURE_OPEN:
         return format_length(entry->open_ns);
     case FIGURE_LONGEST:
@@ -128,6 +129,16 @@ static char *format_figure(const Layout *layout, const TimelineEntry *entry, Fig
     default:
         return format_weight(timeline, activity->total_ns[timeline->busy]);
     }
+}
+
+/* Missing events leave the figures of a span or a mark too low, and those of a phase unknown. */
+static char *format_qualified(const Layout *layout, TimelineBy by, const TimelineEntry *entry,
+                              Figure figure)
+{
+    g_autofree char *text = format_figure(layout, entry, figure);
+    if (!entry->is_incomplete || timeline_hits_replace_count(entry))
+        return g_steal_pointer(&text);
+    return by == BY_PHASE ? g_strdup("?") : g_strconcat("≥", text, NULL);
 }
 
 /* A group of threads with one entry would repeat the chart. */
@@ -195,9 +206,10 @@ static void print_chart(const Layout *layout)
 }
 
 /* With no entry, the headings. */
-static void print_row(const Layout *layout, const char *label, const char *strip, Figures figures,
+static void print_row(const Layout *layout, const char *label, const char *strip, TimelineBy by,
                       const TimelineEntry *entry)
 {
+    Figures figures = figures_of(layout->timeline, by);
     const Screen *screen = layout->screen;
     g_autofree char *printable = text_printable(label);
     g_autofree char *name = text_fit(printable, layout->label_width, CUT_MIDDLE);
@@ -210,7 +222,7 @@ static void print_row(const Layout *layout, const char *label, const char *strip
                strip);
     pad(layout, layout->columns.count - text_width(strip));
     for (unsigned i = 0; i < MIN(figures.count, layout->figures); i++) {
-        g_autofree char *text = entry ? format_figure(layout, entry, figures.list[i])
+        g_autofree char *text = entry ? format_qualified(layout, by, entry, figures.list[i])
                                       : format_heading(layout->timeline, figures.list[i]);
         g_autofree char *fitted = text_fit(text, FIGURE_WIDTH, CUT_END);
         pad(layout, FIGURE_WIDTH + 1 - text_width(fitted));
@@ -258,21 +270,40 @@ static char *strip_of(const Layout *layout, TimelineBy by, const TimelineEntry *
     }
 }
 
+static void print_incomplete(const Screen *screen, TimelineBy by, const TimelineEntry *entry)
+{
+    g_autofree char *name = text_printable(entry->name);
+    g_autofree char *drawn = format_count(entry->count);
+    g_autofree char *hits = format_count(MAX(entry->hits, 0));
+    g_autofree char *whole =
+        entry->hits == NOT_COUNTED
+            ? g_strdup("")
+            : g_strdup_printf(" of the %s that %s", hits, by == BY_MARK ? "came" : "began");
+    screen_say(screen, STYLE_WARM, "%s is incomplete: its row has %s%s, and %s.", name, drawn,
+               whole,
+               by == BY_PHASE ? "may cover phases whose start was not stored"
+                              : GLYPH_SILENT " may hide more");
+}
+
 static void print_group(const Layout *layout, TimelineBy by)
 {
     const Timeline *timeline = layout->timeline;
-    Figures figures = figures_of(timeline, by);
     double top = top_of_group(layout, by);
     g_autofree char *heading = g_ascii_strup(group_names[by].singular, -1);
     g_autofree char *scale = format_scale(timeline, by, top);
     g_autofree char *fitted = text_fit(scale, layout->columns.count, CUT_END);
     fputc('\n', layout->screen->stream);
-    print_row(layout, heading, fitted, figures, NULL);
+    print_row(layout, heading, fitted, by, NULL);
     for (uint32_t i = 0; i < timeline_entry_count(timeline, by); i++) {
         const TimelineEntry *entry = timeline_entry(timeline, by, i);
         g_autofree char *strip = strip_of(layout, by, entry, top);
-        print_row(layout, entry->name, strip, figures, entry);
+        if (entry->is_incomplete)
+            g_strdelimit(strip, " ", GLYPH_SILENT[0]);
+        print_row(layout, entry->name, strip, by, entry);
     }
+    for (uint32_t i = 0; i < timeline_entry_count(timeline, by); i++)
+        if (timeline_entry(timeline, by, i)->is_incomplete)
+            print_incomplete(layout->screen, by, timeline_entry(timeline, by, i));
 }
 
 static void print_key(const Layout *layout)

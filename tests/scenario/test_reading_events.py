@@ -110,3 +110,46 @@ def test_the_always_on_profile_s_trace_keeps_each_function_s_time(store):
     slices, _ = read_trace(store, "--recording", 2)
     assert [length_ns(slices, "stack", name) / MS for name in ("main", "load", "memcpy", "max")
             ] == [90, 60, 70, 20]
+
+
+def timeline_row(db, name, *options):
+    return next(line for line in profctl("timeline", "--db", db, *options).stdout.splitlines()
+                if line.startswith(f"{name} "))
+
+
+def test_the_timeline_has_a_flooded_mark_s_true_count_and_no_blank(store):
+    assert re.fullmatch(r"miss +[?▲]+ +5", timeline_row(store, "miss"))
+    assert re.fullmatch(r"miss +[?▲]+ +≥1", timeline_row(store, "miss", "--tid", 43))
+    assert not set("?≥") & set(timeline_row(store, "request") + timeline_row(store, "serve"))
+    assert "miss is incomplete: its row has 2 of the 5" in profctl("timeline", "--db", store).stdout
+    (mark,) = read_json(store, "timeline")["marks"]
+    assert (mark["count"], mark["incomplete"], sum(mark["bins"]["executions"])) == (5, True, 2)
+    (mark,) = read_json(store, "timeline", "--tid", 43)["marks"]
+    assert (mark["count"], mark["incomplete"], mark["hits"]) == (1, True, None)
+
+
+def test_the_timeline_does_not_pass_flooded_spans_and_phases_off_as_whole(store):
+    run("sqlite3", store, "UPDATE probe SET hits = hits + 10 WHERE name IN ('request', 'serve')")
+    assert re.fullmatch(r"request +\S+ +≥102 ms +≥2 +≥60 ms", timeline_row(store, "request"))
+    assert timeline_row(store, "serve").split()[-3:] == ["?"] * 3
+    (span,) = read_json(store, "timeline")["spans"]
+    assert (span["count"], span["incomplete"], span["hits"]) == (2, True, 13)
+
+
+def test_probes_never_cost_more_than_the_cpu_time(store):
+    run("sqlite3", store, "UPDATE probe SET cost_each_ns = 50000")
+    document = read_json(store, "spans")
+    assert 99.9 * MS < document["probe_cost_ns"] <= 100 * MS
+    assert sum(probe["cost_ns"] for probe in document["probes"]) == document["probe_cost_ns"]
+    text = " ".join(profctl("report", "--db", store).stdout.split())
+    assert "cost the target about 100 ms, most of its CPU time" in text
+
+
+@pytest.mark.parametrize("verb, states", [
+    ("report", "cpu (default), blocked, runnable or all"),
+    ("timeline", "cpu, blocked, runnable or all (default)"),
+    ("explain", "cpu, blocked, runnable or all (default)"),
+    ("locks", "blocked, runnable or all (default)"),
+])
+def test_help_has_the_verb_s_own_states(verb, states):
+    assert re.search(r"--state=STATE +(.*)", profctl(verb, "--help").stdout)[1] == states

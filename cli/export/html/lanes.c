@@ -54,7 +54,9 @@ static json_t *lane_json(const Timeline *timeline, const TimelineEntry *entry, b
     if (entry->execution_bins)
         json_object_update_new(
             object,
-            json_pack("{sI sI sI so so}", "count", (json_int_t)entry->count, "open",
+            json_pack("{sI sb sb sI sI so so}", "count", (json_int_t)timeline_best_count(entry),
+                      "isIncomplete", entry->is_incomplete, "isCountLow",
+                      entry->is_incomplete && !timeline_hits_replace_count(entry), "open",
                       (json_int_t)entry->open_ns, "longest", (json_int_t)entry->longest_ns,
                       "openBins", rounded_json(timeline, entry->open_bins, time_unit_ns(timeline)),
                       "executions", rounded_json(timeline, entry->execution_bins, 1)));

@@ -28,6 +28,10 @@ function times(count) {
   return `${count.toLocaleString("en-US")} ${count === 1 ? "time" : "times"}`;
 }
 
+function timesInAll(entry) {
+  return `${entry.isCountLow ? "≥" : ""}${times(entry.count)}${entry.isIncomplete ? ", not all drawn" : ""}`;
+}
+
 class Lanes {
   constructor(timeline, clock, weights) {
     Object.assign(this, { timeline, clock, weights, isTime: weights.about.countsTime });
@@ -109,7 +113,7 @@ class Lanes {
   }
 
   tellWhole(entry) {
-    return make("p", "faint", `In all: ${times(entry.count)}, ${formatDuration(entry.open)}, at most ` +
+    return make("p", "faint", `In all: ${timesInAll(entry)}, ${formatDuration(entry.open)}, at most ` +
       `${formatDuration(entry.longest)}. Inside: ${this.totalsOf(entry).join(", ")}`);
   }
 
@@ -117,7 +121,7 @@ class Lanes {
     return this.timeline.groups.span.map(entry => {
       const layers = [{ colour: "span", rates: this.ratesOf(entry.openBins, this.timeline.openUnit) }];
       return this.lane(entry, plotLayers(this.clock, layers, roundTop(peakOf(layers), true)),
-        `${times(entry.count)}, max ${formatDuration(entry.longest)}`,
+        `${timesInAll(entry)}, max ${formatDuration(entry.longest)}`,
         bin => [
           make("p", "", `${layers[0].rates[bin].toFixed(2)} open on average, ended ${times(entry.executions[bin])}`),
           this.tellWhole(entry)]);
@@ -126,7 +130,7 @@ class Lanes {
 
   marks() {
     return this.timeline.groups.mark.map(entry => this.lane(entry, plotInstants(this.clock, entry.executions),
-      times(entry.count), bin => [make("p", "", times(entry.executions[bin]))]));
+      timesInAll(entry), bin => [make("p", "", times(entry.executions[bin]))]));
   }
 
   /* One lane, in which a bin goes to the phase that had most of it. It also has `runAt`, a bin's {first, end}. */
