@@ -31,6 +31,19 @@ static __always_inline void add_user_stack(Walk *walk, bool is_past_breakpoint)
         start_walk(walk, WALK_COPIED, is_past_breakpoint);
 }
 
+/* The probed instruction has yet to run, unless the stack only makes sense after it. After a push,
+ * the first walk takes the pushed register for the return address, which may point anywhere. */
+static __always_inline void add_user_stack_at_breakpoint(Walk *walk)
+{
+    add_user_stack(walk, true);
+    if (walk->sample.end == WALK_COMPLETE)
+        return;
+    bool needs_copy = walk->sample.end == WALK_COPIED;
+    add_user_stack(walk, false);
+    if (needs_copy && walk->sample.end != WALK_COMPLETE)
+        add_user_stack(walk, true);
+}
+
 /* The sample has its header and no frames. Its process is announced first, if that is due. */
 static __always_inline void add_current_stack(void *context, Walk *walk, bool with_kernel)
 {
@@ -44,8 +57,8 @@ static __always_inline void add_current_stack(void *context, Walk *walk, bool wi
     announce_if_due(task, sample->header.pid, sample->header.time_ns, in_user_program);
     if (!in_user_program)
         return;
-    bool is_past_breakpoint = with_kernel && seems_just_past_breakpoint();
-    add_user_stack(walk, is_past_breakpoint);
-    if (is_past_breakpoint && sample->end == WALK_TRUNCATED)
+    if (with_kernel && seems_just_past_breakpoint())
+        add_user_stack_at_breakpoint(walk);
+    else
         add_user_stack(walk, false);
 }
