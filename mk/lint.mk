@@ -24,7 +24,12 @@ tidy/tests/workloads/%: TIDY_FLAGS = -O2 -Wall -Wextra -Iinclude
 tidy/%.cpp tidy/tests/workloads/%.cpp: TIDY_FLAGS = -std=c++17 -O2 -Wall -Wextra
 $(addprefix tidy/,$(SKELETON_USERS)): $(SKELETONS)
 
+# The analyzer follows a function's paths until this budget is spent. Its default is three times
+# as much, which CI has no time for: `make lint ANALYZER_NODES=225000`.
+ANALYZER_NODES ?= 75000
+
 .PHONY: $(TIDY)
 $(TIDY): tidy/%: %
 	@echo "TIDY $*"
-	@clang-tidy --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
