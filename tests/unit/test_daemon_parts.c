@@ -144,19 +144,6 @@ TEST(kernels_that_can_deadlock_are_refused_unless_allowed)
     assert_false(kernel_check_release("5.15.0-91-generic", "#101-Ubuntu SMP", true, NULL));
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(mappings_replace_each_other_and_a_snapshot_stays_as_it_was),
-        cmocka_unit_test(the_always_on_profile_queues_only_so_much_for_a_worker_that_is_behind),
-        cmocka_unit_test(a_cpu_list_may_have_gaps),
-        cmocka_unit_test(a_cgroup_is_named_by_its_outermost_unit_or_its_container),
-        cmocka_unit_test(the_timer_visits_every_phase_of_round_periods_and_keeps_under_the_limit),
-        cmocka_unit_test(kernels_that_can_deadlock_are_refused_unless_allowed),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
-
 TEST(a_read_that_stalls_is_given_up_and_holds_up_no_other)
 {
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
@@ -169,4 +156,18 @@ TEST(a_read_that_stalls_is_given_up_and_holds_up_no_other)
     close(open(fifo, O_WRONLY | O_CLOEXEC));
     unlink(fifo);
     rmdir(folder);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(mappings_replace_each_other_and_a_snapshot_stays_as_it_was),
+        cmocka_unit_test(the_always_on_profile_queues_only_so_much_for_a_worker_that_is_behind),
+        cmocka_unit_test(a_cpu_list_may_have_gaps),
+        cmocka_unit_test(a_cgroup_is_named_by_its_outermost_unit_or_its_container),
+        cmocka_unit_test(the_timer_visits_every_phase_of_round_periods_and_keeps_under_the_limit),
+        cmocka_unit_test(kernels_that_can_deadlock_are_refused_unless_allowed),
+        cmocka_unit_test(a_read_that_stalls_is_given_up_and_holds_up_no_other),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
