@@ -109,7 +109,8 @@ def test_threads_that_come_and_go_must_be_confined_too(host, confined):
     target.stdout.readline()
     with open(program) as file, open(pidfd_of(target)) as pidfd:
         kinds = [ask(connect_as_member(host), file.fileno(), [site(offset_of(program, "main"))],
-                     PROCESSES, pidfd.fileno())[0] for _ in range(20 if confined == "leader" else 1)]
+                     PROCESSES, pidfd.fileno())[0]
+                 for _ in range(20 if confined == "leader" else 1)]
     assert set(kinds) == {FAILED if confined == "leader" else STARTED}
 
 

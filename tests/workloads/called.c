@@ -67,7 +67,7 @@ static void in_grandchildren(void)
 static void in_new_programs(char *number)
 {
 	for (int i = 0; i < 5; i++) {
-		if (vfork() == 0)
+		if (vfork() == 0) // NOLINT(clang-analyzer-security.insecureAPI.vfork)
 			_exit(execl("/proc/self/exe", "called", "silent", number, NULL));
 		wait(NULL);
 		*calls += count;

@@ -30,7 +30,7 @@ __attribute__((noipa)) void jumped_over(int round)
 	returned++;
 }
 
-int main()
+int main() // NOLINT(bugprone-exception-escape): leave() throws only where it is caught
 {
 	volatile int caught = 0, landed = 0;
 	for (volatile int round = 0; round < 100; round++) {

@@ -26,7 +26,9 @@ static void scoped(bool throws)
 		throw 1;
 }
 
+// clang-format off
 static void crowded() { PROFD_SCOPE("outer"); PROFD_SCOPE("inner", "nothing", nullptr); }
+// clang-format on
 #endif
 
 int main(int argc, char **argv)

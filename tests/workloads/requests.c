@@ -40,7 +40,7 @@ static void *serve(void *argument)
 
 int main(void)
 {
-	Server one = {0}, other = {REQUESTS};
+	Server one = {0}, other = {.first = REQUESTS};
 	pthread_t threads[3];
 	PROFD_PHASE("start");
 	warm_up();
