@@ -4,7 +4,7 @@ import subprocess
 import harness
 from guest import CONFIG, STORE
 
-INSTALL_NEEDS = ("mk completion docs systemd build/man build/profd build/profctl "
+INSTALL_NEEDS = ("mk completion include docs systemd build/man build/profd build/profctl "
                  "build/profd-symbolizer build/profd-events").split()
 
 
