@@ -78,10 +78,11 @@ static void add_released(const Steps *steps, const Queue *queue, GArray *holds)
     }
 }
 
-/* Whether a wake during the wait would be known. One from another process would not. */
+/* Whether a wake during the wait would be known. One from another process would not, and a wait
+ * that stands for several is no real stretch of time. */
 static bool would_show_wakes(const Steps *steps, const Queue *queue, const Step *wait)
 {
-    return wait->futex &&
+    return wait->futex && step_stands_for(wait) == 1 &&
            (wait == step_thread(steps, wait)->last_blocked ||
             (!queue->is_thinned && wait->futex->call.operation & FUTEX_PRIVATE_FLAG));
 }
