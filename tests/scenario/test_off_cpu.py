@@ -9,26 +9,14 @@ import pytest
 
 from harness import build, profctl, query, refusal, value
 from recorded import line_of, names, ready, running, stacks, wait_until
+from waiters import record_waiters
 
 FREQUENCY = 5000
 CPU = min(os.sched_getaffinity(0))
-Truth = collections.namedtuple("Truth", "name tid life cpu runnable")
 
 
-def stolen_seconds():
-    """What a hypervisor has kept from the CPU. To a running thread, that is in no state."""
-    (line,) = (line for line in Path("/proc/stat").read_text().splitlines()
-               if line.startswith(f"cpu{CPU} "))
-    return int(line.split()[8]) / os.sysconf("SC_CLK_TCK")
-
-
-def record_waiters(db, *ways):
-    before = stolen_seconds()
-    output = profctl("record", "--db", db, "--off-cpu", "--freq", FREQUENCY, "--",
-                     "taskset", "-c", CPU, build("waiters.c"), *ways).stdout
-    truths = [Truth(name, int(tid), *map(float, figures))
-              for name, tid, *figures in map(str.split, output.splitlines())]
-    return truths, stolen_seconds() - before
+def record_on_one_cpu(db, *ways):
+    return record_waiters(db, *ways, cpu=CPU, options=("--freq", FREQUENCY))
 
 
 def seconds_by_state(db, where, *parameters):
@@ -49,7 +37,7 @@ def cpu_error(truth):
 @pytest.fixture(scope="module")
 def crowded(tmp_path_factory):
     db = tmp_path_factory.mktemp("crowded") / "profd.db"
-    return db, *record_waiters(db, "sleeper", "spinner", "spinner", "mixer", "diver")
+    return db, *record_on_one_cpu(db, "sleeper", "spinner", "spinner", "mixer", "diver")
 
 
 def test_each_threads_states_add_up_to_its_life_and_agree_with_schedstat(crowded):
@@ -84,7 +72,7 @@ def test_the_views_keep_waits_apart_from_the_cpu(crowded):
 
 
 def test_each_switch_that_the_kernel_counts_has_its_wait(db):
-    ((_, tid, switches, _, _), _), _ = record_waiters(db, "napper")
+    ((_, tid, switches, _, _), _), _ = record_on_one_cpu(db, "napper")
     parts = query(db, "SELECT time_ns, time_ns + weight_ns FROM samples WHERE state != 'cpu' AND"
                   " tid = ?", tid)
     waits = {start for start, _ in parts} - {end for _, end in parts}
@@ -92,7 +80,7 @@ def test_each_switch_that_the_kernel_counts_has_its_wait(db):
 
 
 def test_a_storm_of_short_waits_is_thinned_without_bias(db):
-    truths, stolen = record_waiters(db, "pinger", "ponger")
+    truths, stolen = record_on_one_cpu(db, "pinger", "ponger")
     for truth in (truth for truth in truths if truth.name != "pinger_parts"):
         seconds = seconds_by_state(db, "tid = ?", truth.tid)
         assert seconds.total() == pytest.approx(
