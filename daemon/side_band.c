@@ -111,8 +111,10 @@ bool side_band_follow(SideBand *side_band, const Target *target, GError **error)
 {
     if (side_band->covers_everything)
         return true;
-    EventPlan plan = {event_attributes(PERF_COUNT_SW_DUMMY), true, connect_to_ring, NULL,
-                      side_band};
+    EventPlan plan = {.attributes = event_attributes(PERF_COUNT_SW_DUMMY),
+                      .needs_cpu = true,
+                      .prepare = connect_to_ring,
+                      .context = side_band};
     plan.attributes.mmap = plan.attributes.mmap2 = true;
     plan.attributes.comm = plan.attributes.comm_exec = plan.attributes.task = true;
     plan.attributes.sample_id_all = true;

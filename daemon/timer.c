@@ -75,7 +75,8 @@ Timer *timer_new(const TimerPlan *plan, uint32_t id, int program_fd, GError **er
     timer->target = plan->target;
     timer->program_fd = program_fd;
 
-    EventPlan events = {plan_attributes(timer, plan), false, attach_program, NULL, timer};
+    EventPlan events = {
+        .attributes = plan_attributes(timer, plan), .prepare = attach_program, .context = timer};
     TimerTag tag = {.timer = id,
                     .only_uid = plan->only_uid,
                     .period = timer->period,
