@@ -23,7 +23,8 @@ tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
 # Some workloads are for gcc alone, and use its attributes.
 WORKLOAD_FLAGS := -O2 -Wall -Wextra -Wno-unknown-attributes -Iinclude
 tidy/tests/workloads/%: TIDY_FLAGS = $(WORKLOAD_FLAGS)
-tidy/%.cpp tidy/tests/workloads/%.cpp: TIDY_FLAGS = -std=c++17 $(WORKLOAD_FLAGS)
+tidy/%.cpp: TIDY_FLAGS = -std=c++17 -O2 -Wall -Wextra
+tidy/tests/workloads/%.cpp: TIDY_FLAGS = -std=c++17 $(WORKLOAD_FLAGS)
 $(addprefix tidy/,$(SKELETON_USERS)): $(SKELETONS)
 
 # The analyzer follows a function's paths until this budget is spent. Its default is three times
